@@ -55,7 +55,7 @@ static ALWAYS_INLINE const char *json_skip_number(const char *at, const char *en
     size_t size = (size_t)__builtin_ctzll(~(is_digit | point));
     bool padded = (*digits == '0') & (after_whole > 2);
     bool usual = (is_digit & 1) & !padded & (size < LANE_COUNT - 1) & (digits + size <= end) &
-                 ((digits[size] | 0x20) != 'e');
+                 ((digits[size] | 0x20) != 'e') & (digits[size] != '.');
     return LIKELY(usual) ? digits + size : json_skip_any_number(at, end);
 }
 
