@@ -24,35 +24,22 @@ add_project_arguments(
 
 libraries = [dependency('threads')]
 foreach name : [
-  'gpgme',
   'jansson',
-  'krb5-gssapi',
-  'libarchive',
-  'libcrypto',
-  'libcurl',
   'libisal',
   'liblz4',
-  'libmicrohttpd',
   'libpcre2-8',
-  'libpq',
   'libprotobuf-c',
-  'libsasl2',
-  'libssh2',
-  'libsystemd',
   'libutf8proc',
   'libuv',
-  'libxml-2.0',
   'libxxhash',
   'libzstd',
-  'rdkafka',
-  'snappy',
   'sqlite3',
   'yaml-0.1',
   'zlib',
 ]
   libraries += dependency(name, include_type: 'system')
 endforeach
-foreach name : ['bz2', 'csv', 'm', 'zookeeper_mt']
+foreach name : ['bz2', 'csv', 'm']
   libraries += cc.find_library(name)
 endforeach
 

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
+#include "base/on_demand/xml2_symbols.h"
 #include "base/path.h"
 #include "base/secret.h"
 
@@ -105,10 +106,10 @@ static bool load_file(Loader *loader, const char *path, Error *err)
 }
 
 /* ${env.NAME}, ${env.NAME:-default} and ${env.NAME-default}. */
-static const char *from_environment(Arena *arena, const char *reference)
+static const char *from_environment(Arena *arena, const char *mention)
 {
-    size_t size = strcspn(reference, ":-");
-    const char *value = getenv(arena_cstr(arena, (Str){reference, size})), *rest = reference + size;
+    size_t size = strcspn(mention, ":-");
+    const char *value = getenv(arena_cstr(arena, (Str){mention, size})), *rest = mention + size;
     if (rest[0] == ':' && rest[1] == '-')
         return value && *value ? value : rest + 2;
     return value || rest[0] != '-' ? value : rest + 1;

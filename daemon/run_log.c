@@ -12,6 +12,7 @@
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
 
+#include "base/on_demand/systemd_symbols.h"
 #include "daemon/control/wire.h"
 
 static const LogSubject *installed;

@@ -11,6 +11,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "base/on_demand/systemd_symbols.h"
 #include "base/path.h"
 
 typedef enum Action { BIND, CONNECT } Action;

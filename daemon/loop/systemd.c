@@ -5,6 +5,8 @@
 #include <systemd/sd-daemon.h>
 #include <uv.h>
 
+#include "base/on_demand/systemd_symbols.h"
+
 #define WIND_DOWN_MS 15000 /* After the grace time, to end the runs and record it. */
 
 void systemd_ready(size_t jobs, size_t problems)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/on_demand/microhttpd_symbols.h"
 #include "daemon/report/metrics.h"
 #include "daemon/report/page.h"
 

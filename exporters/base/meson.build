@@ -6,6 +6,7 @@ sources += files(
   'error.c',
   'fault.c',
   'interrupt.c',
+  'library.c',
   'log.c',
   'memory.c',
   'names.c',
@@ -22,3 +23,5 @@ sources += files(
   'value.c',
   'vector.c',
 )
+
+subdir('on_demand')

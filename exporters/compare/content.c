@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/interrupt.h"
+#include "base/on_demand/archive_symbols.h"
 
 #define PIECE_BYTES (256 * KIB)
 #define LONGEST_CHARACTER 16

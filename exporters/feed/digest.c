@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include "base/interrupt.h"
+#include "base/on_demand/crypto_symbols.h"
 #include "values/base64.h"
 
 #define READ_BYTES (256 * KIB)

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <stdatomic.h>
 
+#include "base/on_demand/crypto_symbols.h"
 #include "base/path.h"
 #include "values/base64.h"
 
@@ -21,7 +22,8 @@ static bool release(StoredFile *self, Error *err)
     bool ok = !self->output || !self->complete || output_finish(self->output, err);
     if (self->output)
         output_close(self->output);
-    EVP_MD_CTX_free(self->digest);
+    if (self->digest) /* Even a call with NULL would load OpenSSL. */
+        EVP_MD_CTX_free(self->digest);
     free(self);
     return ok;
 }

@@ -3,10 +3,15 @@
 #include <curl/curl.h>
 #include <uv.h>
 
+/* curl.h makes these macros that call themselves, which would need the library at start-up. */
+#undef curl_easy_getinfo
+#undef curl_easy_setopt
+
 #include "base/descriptor.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/on_demand/curl_symbols.h"
 #include "base/secret.h"
 
 #define DEFAULT_CONNECT_SECONDS 10

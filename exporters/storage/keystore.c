@@ -6,6 +6,7 @@
 #include <openssl/provider.h>
 #include <openssl/sha.h>
 
+#include "base/on_demand/crypto_symbols.h"
 #include "storage/fetch.h"
 
 #define JKS_KEY_ENTRY 1

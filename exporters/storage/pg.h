@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/on_demand/pq_symbols.h"
 
 /* Our read-only sessions go by this name, so that an incremental job need not wait for them. */
 #define PG_READER_NAME "hivefeed"

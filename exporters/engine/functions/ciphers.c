@@ -2,6 +2,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
+#include "base/on_demand/crypto_symbols.h"
 #include "engine/functions/kernel.h"
 
 #define BLOCK_BYTES 16

@@ -5,6 +5,7 @@
 #include <openssl/md5.h>
 #include <openssl/sha.h>
 
+#include "base/on_demand/crypto_symbols.h"
 #include "engine/functions/kernel.h"
 #include "values/base64.h"
 #include "values/decimal.h"

@@ -8,6 +8,7 @@
 
 #include "base/descriptor.h"
 #include "base/interrupt.h"
+#include "base/on_demand/crypto_symbols.h"
 
 #define CIPHER_BLOCK 16
 

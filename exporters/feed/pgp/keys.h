@@ -4,6 +4,7 @@
 #include <gpgme.h>
 
 #include "base/error.h"
+#include "base/on_demand/gpgme_symbols.h"
 #include "base/str.h"
 
 typedef struct gpgme_data PgpData;

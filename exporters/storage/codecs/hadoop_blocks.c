@@ -7,6 +7,7 @@
 
 #include "base/big_endian.h"
 #include "base/limits.h"
+#include "base/on_demand/snappy_symbols.h"
 #include "storage/codecs/codecs.h"
 
 /* Packed or plain, a piece must fit the 256 KiB buffers that Hadoop reads it into. */

@@ -2,6 +2,7 @@
 
 #include <libxml/parser.h>
 
+#include "base/on_demand/xml2_symbols.h"
 #include "base/path.h"
 #include "base/secret.h"
 #include "storage/remote/retry.h"

@@ -6,6 +6,7 @@
 
 #include <libxml/tree.h>
 
+#include "base/on_demand/xml2_symbols.h"
 #include "base/properties.h"
 #include "storage/http.h"
 

@@ -7,6 +7,7 @@
 #include <libssh2.h>
 #include <libssh2_sftp.h>
 
+#include "base/on_demand/ssh2_symbols.h"
 #include "base/properties.h"
 
 /* Zeroed, it is not connected. It belongs to one thread at a time. */

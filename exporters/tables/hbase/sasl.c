@@ -3,6 +3,8 @@
 #include <sasl/sasl.h>
 #include <uv.h>
 
+#include "base/on_demand/sasl2_symbols.h"
+
 #define PACKET_MAX_BYTES 0xffffff /* The most that GSSAPI can agree on. */
 #define STRONGEST 256
 

@@ -5,6 +5,7 @@
 #include <zookeeper/zookeeper.h>
 
 #include "base/interrupt.h"
+#include "base/on_demand/zookeeper_mt_symbols.h"
 #include "base/tcp.h"
 #include "tables/hbase/protocol.h"
 

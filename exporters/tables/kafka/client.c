@@ -18,7 +18,7 @@
 
 typedef rd_kafka_conf_t Conf;
 typedef rd_kafka_topic_partition_list_t PartitionList;
-typedef const struct rd_kafka_metadata Metadata;
+typedef const rd_kafka_metadata_t Metadata;
 DEFINE_OWNED(Conf, rd_kafka_conf_destroy)
 DEFINE_OWNED(PartitionList, rd_kafka_topic_partition_list_destroy)
 DEFINE_OWNED(Metadata, rd_kafka_metadata_destroy)

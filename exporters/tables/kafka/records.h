@@ -4,6 +4,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include "base/on_demand/rdkafka_symbols.h"
 #include "base/vector.h"
 #include "tables/kafka/kafka.h"
 

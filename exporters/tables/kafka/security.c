@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/on_demand/gssapi_krb5_symbols.h"
 #include "storage/keystore.h"
 #include "tables/kafka/jaas.h"
 #include "tables/kafka/settings.h"

@@ -3,6 +3,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include "base/on_demand/rdkafka_symbols.h"
 #include "base/runtime.h"
 
 /* Zeroed, it is ready. It must outlive the client, as must the arena. */

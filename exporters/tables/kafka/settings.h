@@ -4,6 +4,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include "base/on_demand/rdkafka_symbols.h"
 #include "base/properties.h"
 
 /* Fetching for a partition pauses while this much of it waits to be read. */
