@@ -125,8 +125,11 @@ static Str up_to_delimiter(Str text, Str delimiter, int64_t count)
     for (size_t end = text.size; end >= delimiter.size; end--)
         if (text.data[end - 1] == delimiter.data[delimiter.size - 1] &&
             text_starts_alike(text.data + end - delimiter.size, delimiter.data, delimiter.size) &&
-            !++count)
-            return str_skip(text, end - delimiter.size + 1);
+            !++count) {
+            Str rest = str_skip(text, end - delimiter.size);
+            utf8_take(&rest); /* Hive drops one character of the delimiter, however long it is. */
+            return rest;
+        }
     return text;
 }
 
