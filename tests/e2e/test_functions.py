@@ -1,5 +1,7 @@
 """Scalar functions, operators and casts. hive_answers.tsv holds what Hive 4.1 gave."""
 
+import os
+import pwd
 import re
 from pathlib import Path
 
@@ -79,8 +81,17 @@ def test_what_hive_damages_comes_out_whole(hivefeed):
         ("""get_json_object('[12345678901234567890.12]', '$[0]')""", "12345678901234567890.12"),
         ("9007199254740993 = '9007199254740992'", "false"),
         (f"CAST(1 AS DECIMAL(38,0)) < CAST(1.{'0' * 20}1 AS DECIMAL(38,30))", "true"),
+        ("substring_index('a😀b', '😀', -1)", "b"),
+        (f"CAST(abs(0.{'0' * 20}1) AS DOUBLE)", "1.0E-21"),
+        ("CAST(abs(0.0000000009999999994) AS DOUBLE)", "9.999999994E-10"),
     ]
     assert wrong_answers(hivefeed, pairs) == []
+
+
+def test_the_current_user_is_hadoops_or_else_the_account(hivefeed):
+    query = "SELECT current_user(), logged_in_user()"
+    assert hivefeed.sql(query).rows == [[pwd.getpwuid(os.geteuid()).pw_name] * 2]
+    assert hivefeed.sql(query, env={"HADOOP_USER_NAME": "etl"}).rows == [["etl", "etl"]]
 
 
 @pytest.mark.parametrize(

@@ -256,6 +256,10 @@ static bool bind_cast(Binder *binder, Scope *scope, const AstExpr *ast, const Ex
     if (!cast_is_allowed(arg->type, ast->type))
         return refuse(binder, ast->where, "cannot cast %s to %s", type_show(arg->type).text,
                       type_show(ast->type).text);
+    bool is_literal = arg->kind == EXPR_CONSTANT && !arg->computed;
+    bool to_real = ast->type->kind == TYPE_DOUBLE || ast->type->kind == TYPE_FLOAT;
+    if (to_real && arg->type->kind == TYPE_DECIMAL && !is_literal)
+        TRY(bind_function(binder, "cast_double", EXPRS(binder->planner, arg), ast->where, &arg));
     *out = expr_cast(binder->planner, arg, in_local_zone(binder, ast->type));
     return true;
 }

@@ -1,5 +1,6 @@
 /* logic.c: three-valued logic, and choosing between values. */
 #include "engine/functions/kernel.h"
+#include "storage/remote/namenodes.h"
 
 KERNEL(kernel_not, flags, !FLAG_ARG(0))
 
@@ -68,7 +69,13 @@ static bool prepare_typeof(BoundFunction *bound, Arena *arena, UNUSED Error *err
     return true;
 }
 
-KERNEL(kernel_typeof, texts, str_of(call->bound->prepared))
+static bool prepare_user(BoundFunction *bound, Arena *arena, UNUSED Error *err)
+{
+    bound->prepared = arena_strdup(arena, hadoop_user(arena)); /* The environment has no slack. */
+    return true;
+}
+
+KERNEL(kernel_prepared_text, texts, str_of(call->bound->prepared))
 
 /* clang-format off */
 static const Function functions[] = {
@@ -107,9 +114,12 @@ static const Function functions[] = {
     {"assert_true", "(boolean) -> boolean", kernel_assert, NULL_CUSTOM,
      "Stops the run unless the condition is true; gives NULL.",
      {"assert_true(1 < 2)", "NULL"}, .flags = FUNCTION_CAN_FAIL},
-    {"typeof", "(any) -> string", kernel_typeof, NULL_CUSTOM,
+    {"typeof", "(any) -> string", kernel_prepared_text, NULL_CUSTOM,
      "The name of the argument's type.", {"typeof(1.25 * 10)", "decimal(6,2)"}, prepare_typeof,
      .flags = FUNCTION_TAKES_PRINTED},
+    {"current_user", "() -> string", kernel_prepared_text, NULL_IF_ANY,
+     "`$HADOOP_USER_NAME`, or else the account that runs hivefeed.",
+     {"length(current_user()) > 0", "true"}, prepare_user, .aliases = "logged_in_user"},
 };
 /* clang-format on */
 

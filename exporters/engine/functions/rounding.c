@@ -8,6 +8,8 @@
 #include "values/real.h"
 
 #define MOST_PLACES 400 /* Past any double's digits, either way. */
+#define CAST_PLACES 18
+#define SMALLEST_ROUNDED_PLACE 9
 
 static double round_printed(double value, int places, Rounding rounding)
 {
@@ -119,6 +121,20 @@ static bool prepare_whole(BoundFunction *bound, Arena *arena, UNUSED Error *err)
     return true;
 }
 
+/* Hive casts by way of DECIMAL(38,18), which shows in the last digits of a quotient. So does this,
+ * except for a number so small that little or nothing of it would be left. */
+static double cast_to_double(Decimal value)
+{
+    if (value.scale > CAST_PLACES) {
+        Int128 kept = decimal_drop_digits(value.digits, value.scale - CAST_PLACES, ROUND_HALF_UP);
+        if (!decimal_fits(kept, CAST_PLACES - SMALLEST_ROUNDED_PLACE))
+            value = (Decimal){kept, CAST_PLACES};
+    }
+    return decimal_to_double(value);
+}
+
+KERNEL(kernel_cast_double, reals, cast_to_double((Decimal){WIDE_ARG(0), call->args[0].type->scale}))
+
 /* clang-format off */
 static const Function functions[] = {
     {"round", "(double[, int]) -> number", kernel_round, NULL_IF_ANY,
@@ -137,6 +153,9 @@ static const Function functions[] = {
     {"ceil", "(double) -> number", kernel_whole_real, NULL_IF_ANY,
      "Rounds up, to a BIGINT or a whole DECIMAL.", {"ceil(1.2e0)", "2"}, prepare_whole, "ceiling",
      FUNCTION_CAN_FAIL, .variant = ROUND_CEILING},
+    {"cast_double", "(decimal) -> double", kernel_cast_double, NULL_IF_ANY,
+     "What `CAST(decimal AS DOUBLE)` calls. Rounds to 18 places first, unless it is below 1e-9.",
+     {"CAST(1 / CAST(3000 AS DECIMAL(18,2)) AS DOUBLE)", "3.33333333333333E-4"}},
 };
 /* clang-format on */
 
