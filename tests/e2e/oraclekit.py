@@ -1,21 +1,17 @@
 """Runs one query in real Hive and in hivefeed, and compares the files that they write."""
 
 import re
-import shutil
 import struct
 from contextlib import suppress
 
-from hivekit import Hive, HiveError
+from hive_sessions import export, visible_bytes
 from random_tables import write_tables
 
 SAME = "the same"
 SAME_UNOPTIMISED = "the same once Hive's optimiser is off"
+LISTED = "different only as the manual lists"
 HIVE_FAILS = "Hive fails"
 LONG_REAL = re.compile(rb"-?\d\.\d+E-?\d+")
-
-
-def visible_bytes(folder):
-    return b"".join(path.read_bytes() for path in sorted(folder.glob("[!._]*")))
 
 
 def shortest(match):
@@ -36,44 +32,62 @@ def columns_of(rows):
     return list(zip(*rows, strict=True))
 
 
-class Oracle:
-    """One Hive session and one set of tables."""
+def sum_of_nulls_is_zero(item, theirs, ours):
+    slides = re.search(r"^sum\(.* OVER .*(\d PRECEDING|BETWEEN (\d|CURRENT))", item)
+    return slides and ours == b"\\N" and re.fullmatch(rb"0(\.0+)?", theirs)
 
-    def __init__(self, socket, hivefeed, seed):
-        self.hive, self.hivefeed = Hive(socket), hivefeed
-        self.optimised = True
-        self.out = hivefeed.directory / "out"
-        self.ddl = write_tables(seed, hivefeed.directory / f"tables{seed}")
-        self.hive.run_script(
-            f"DROP DATABASE IF EXISTS oracle{seed} CASCADE; CREATE DATABASE oracle{seed};"
-            # With these on, Hive drops rows that `rank() <= n` should keep.
-            "SET hive.optimize.topnkey=false; SET hive.limit.pushdown.memory.usage=0;"
-            f"USE oracle{seed}; {self.ddl}"
-        )
+
+def quotient_is_rounded_twice(item, theirs, ours):
+    if "/" not in item or not all(re.fullmatch(rb"-?[\d.]{35,}", cell) for cell in (theirs, ours)):
+        return False
+    rounded_twice, rounded_once = (int(cell.replace(b".", b"")) for cell in (theirs, ours))
+    return rounded_twice - rounded_once == (1 if rounded_once > 0 else -1)
+
+
+def tiny_decimal_is_cut(item, theirs, ours):
+    if "/" not in item or not LONG_REAL.fullmatch(ours) or theirs == b"\\N":
+        return False
+    return abs(float(ours)) < 1e-9 and float(theirs) == round(float(ours), 18)
+
+
+# The rows of docs/differences.md that the grammar cannot keep clear of, since they depend on values.
+LISTED_DIFFERENCES = (sum_of_nulls_is_zero, quotient_is_rounded_twice, tiny_decimal_is_cut)
+
+
+def unlisted(query, place, theirs, ours):
+    """The pairs of cells in one column that differ, and not in a listed way."""
+    items = re.split(r" AS c\d+\b(?:, )?", query.sql.removeprefix("SELECT id, "))
+    item = (
+        items[place - 1] if 0 < place < len(items) and query.sql.startswith("SELECT id, ") else ""
+    )
+    return [
+        pair
+        for pair in zip(theirs, ours, strict=True)
+        if pair[0] != pair[1] and not any(rule(item, *pair) for rule in LISTED_DIFFERENCES)
+    ]
+
+
+class Oracle:
+    """One set of tables. `kind_of_hive` is a class from hive_sessions."""
+
+    def __init__(self, kind_of_hive, hivefeed, seed):
+        folder = hivefeed.directory / f"oracle{seed}"
+        self.hivefeed, self.out = hivefeed, hivefeed.directory / "out"
+        self.ddl = write_tables(seed, folder)
+        self.hive = kind_of_hive(folder, self.ddl)
 
     def close(self):
-        self.hive.__exit__()
-
-    def statement(self, query):
-        shutil.rmtree(self.out, ignore_errors=True)
-        return f"{query.prelude} INSERT OVERWRITE LOCAL DIRECTORY '{self.out}' {query.sql}"
+        self.hive.close()
 
     def ask_hive(self, query, optimised):
-        if optimised != self.optimised:
-            self.optimised = optimised
-            for setting in ("hive.cbo.enable", "hive.optimize.constant.propagation"):
-                self.hive.execute(f"SET {setting}={str(optimised).lower()}")
-        try:
-            self.hive.execute(self.statement(query))
-        except HiveError:
-            return None
-        return rows_of(visible_bytes(self.out), query.ordered)
+        content = self.hive.answer(query, optimised)
+        return None if content is None else rows_of(content, query.ordered)
 
     def ask_hivefeed(self, query):
         """The rows under `bad_records: hive`. By default they must be the same, or an error."""
-        self.hivefeed.sql(self.ddl + self.statement(query), "--bad-records", "hive")
+        self.hivefeed.sql(self.ddl + export(query, self.out), "--bad-records", "hive")
         lenient = visible_bytes(self.out)
-        strict = self.hivefeed.sql(self.ddl + self.statement(query), status=None)
+        strict = self.hivefeed.sql(self.ddl + export(query, self.out), status=None)
         if strict.status == 0:
             assert visible_bytes(self.out) == lenient, "the default mode writes other bytes"
         else:
@@ -95,8 +109,11 @@ class Oracle:
         if not answers:
             return HIVE_FAILS
         assert len(answers[0]) == len(ours), f"Hive has {len(answers[0])} rows, not {len(ours)}"
+        verdict = SAME_UNOPTIMISED
         for place, column in enumerate(columns_of(ours)):
             theirs = [columns_of(rows)[place] for rows in answers if len(rows) == len(ours)]
-            unlike = [pair for pair in zip(theirs[0], column, strict=True) if pair[0] != pair[1]]
-            assert column in theirs, f"in column {place}, Hive and hivefeed have {unlike[:2]}"
-        return SAME_UNOPTIMISED
+            if column not in theirs:
+                unlike = min((unlisted(query, place, cells, column) for cells in theirs), key=len)
+                assert not unlike, f"in column {place}, Hive and hivefeed have {unlike[:2]}"
+                verdict = LISTED
+        return verdict

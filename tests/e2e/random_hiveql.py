@@ -12,7 +12,7 @@ AGGREGATES = [
     *("count(*)", "count(@plain)", "count(DISTINCT @plain)", "count(DISTINCT #k, #g)", "sum(#i)"),
     *("sum(@small)", "sum(#m)", "sum(#m6 * #n)", "sum(#q)", "sum(DISTINCT #n)", "avg(@small)"),
     *("avg(#m)", "avg(#m6)", "avg(#m0)", "avg(#q)", "avg(DISTINCT #k)", "min(@plain)", "sum(#ti)"),
-    *("max(@plain)", "min(#f)", "max(#odd)", "sum(if(@bool, #m, 0))", "sum(#m) / count(*)"),
+    *("max(@plain)", "min(#f)", "max(#odd + 1)", "sum(if(@bool, #m, 0))", "sum(#m) / count(*)"),
     *("sort_array(collect_list(@int))", "sort_array(collect_set(@str))", "max(#n) - min(#k)"),
     *("size(collect_set(#dt))", "round(stddev_pop(#n), 6)", "percentile(#n, 0.5)"),
 ]

@@ -4,36 +4,44 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from conftest import server
+from hive_sessions import LiveHive, RememberedHive, visible_bytes
 from hivekit import Hive
-from oraclekit import SAME, Oracle, visible_bytes
+from oraclekit import HIVE_FAILS, SAME, Oracle
 from random_hiveql import random_query
 from test_cases import CASES
 
 pytestmark = pytest.mark.server
 
+SEEDS = 100
 QUERIES_PER_SEED = 100
-SEEDS_PER_JVM = 25  # Hive's heap grows with every job.
+QUERIES = SEEDS * QUERIES_PER_SEED
+TRIES = 5
 
 
-def compare(socket, hivefeed, seed):
+def compare(kind_of_hive, hivefeed, seed):
+    """Where Hive fails on query N, query N + 10,000 takes its place, and so on."""
     verdicts, differences = Counter(), []
-    with closing(Oracle(socket, hivefeed, seed)) as oracle:
-        for number in range(seed * QUERIES_PER_SEED, (seed + 1) * QUERIES_PER_SEED):
-            query = random_query(number)
-            try:
-                verdicts[oracle.judge(query)] += 1
-            except AssertionError as difference:
-                reason = str(difference).partition("\n")[0]
-                differences.append(f"query {number}: {reason}: {query.prelude} {query.sql}")
+    with closing(Oracle(kind_of_hive, hivefeed, seed)) as oracle:
+        for first in range(seed * QUERIES_PER_SEED, (seed + 1) * QUERIES_PER_SEED):
+            for number in range(first, TRIES * QUERIES, QUERIES):
+                query = random_query(number)
+                try:
+                    verdict = oracle.judge(query)
+                except AssertionError as difference:
+                    verdict, reason = "different", str(difference).partition("\n")[0]
+                    differences.append(f"query {number}: {reason}: {query.prelude} {query.sql}")
+                verdicts[verdict] += 1
+                if verdict != HIVE_FAILS:
+                    break
     print(f"seed {seed}: {dict(verdicts)}", *differences, sep="\n")
     assert not differences
+    assert verdicts.total() - verdicts[HIVE_FAILS] == QUERIES_PER_SEED
     assert verdicts[SAME] >= 0.8 * QUERIES_PER_SEED
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_random_queries_give_hives_bytes(start_server, hivefeed, seed):
-    compare(start_server("hive")["HIVE_SOCKET"], hivefeed, seed)
+def test_random_queries_give_hives_bytes(hivefeed, seed):
+    compare(LiveHive, hivefeed, seed)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -49,8 +57,6 @@ def test_hive_itself_writes_what_each_case_expects(start_server, tmp_path, case)
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_ten_thousand_random_queries_give_hives_bytes(hivefeed, seed):
-    if seed and seed % SEEDS_PER_JVM == 0:
-        server("stop", "hive")
-    compare(server("start", "hive")["HIVE_SOCKET"], hivefeed, seed)
+    compare(RememberedHive, hivefeed, seed)
