@@ -35,6 +35,7 @@ sources += files(
   'input/regex.c',
   'input/separated.c',
   'input/separator.c',
+  'input/strays.c',
   'json_scan.c',
   'reader.c',
   'serde.c',

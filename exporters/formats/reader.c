@@ -41,6 +41,9 @@ bool reader_new(const ReadRequest *request, Reader **out, Error *err)
         slots[request->wanted[slot].index] = (uint32_t)slot;
     reader->slots = slots;
     TRY(field_rules_new(request->properties, request->runtime, reader->arena, &reader->rules, err));
+    TRY(properties_get_bool(request->properties, "hivefeed.keep.bom", &reader->layout.keeps_bom,
+                            err));
+    TRY(empty_rows_of(request->properties, &reader->empty_rows, err));
     TRY(find_encoding(reader, err) && format->open(reader, err));
     *out = TAKE(reader);
     return true;
@@ -85,8 +88,8 @@ size_t reader_whole_records(const Reader *reader, Str lines)
     return dialect && dialect->quoted ? grid_whole_records(dialect, lines) : lines.size;
 }
 
-Reading *reading_of_lines(const Reader *reader, Str lines, Survey survey, size_t width, Place place,
-                          Arena *arena)
+Reading *reading_of_lines(const Reader *reader, Str lines, Survey survey, FileShape shape,
+                          Place place, Arena *arena)
 {
     Reading *reading = ARENA_UNINIT(arena, Reading, 1);
     *reading = (Reading){
@@ -94,7 +97,8 @@ Reading *reading_of_lines(const Reader *reader, Str lines, Survey survey, size_t
         .text = lines,
         .survey = survey,
         .utf8 = survey.ascii || SIMD_CALL(is_utf8)(lines),
-        .width = width,
+        .width = shape.width,
+        .header = shape.header,
         .memo = reader->format->new_memo ? reader->format->new_memo(reader, arena) : NULL,
         .place = place,
         .stop = ARENA_UNINIT(arena, Error, 1),
@@ -140,7 +144,7 @@ Reading *reading_of_records(const Reader *reader, const Str *records, size_t cou
     Str text = reader->layout.encoding ? join_decoded(reader, records, count, ends, arena)
                                        : join_records(records, count, ends, arena);
     Reading *reading = reading_of_lines(reader, text, SIMD_CALL(survey_text)(text),
-                                        reader->request.column_count, place, arena);
+                                        (FileShape){reader->request.column_count}, place, arena);
     uint8_t *frames = ARENA_ARRAY(arena, uint8_t, text.size / 8 + FRAME_SLACK);
     for (size_t i = 0; i < count; i++)
         frames[ends[i] / 8] |= (uint8_t)(1 << ends[i] % 8);

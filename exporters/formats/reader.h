@@ -16,6 +16,8 @@
 #include "formats/survey.h"
 #include "values/encoding.h"
 
+#define UTF8_BOM STR("\xEF\xBB\xBF")
+
 typedef struct WantedColumn {
     size_t index;  /* In the request's `columns`. No index may be wanted twice. */
     bool computed; /* As in ScanColumn. */
@@ -49,11 +51,23 @@ Reading *reading_of_records(const Reader *reader, const Str *records, size_t cou
 /* How far past its end the text of lines must be readable. */
 #define LINES_SLACK 192
 
+/* Enough of a file's header to know it again. A size of 0 means that there is none. */
+typedef struct HeaderLine {
+    size_t size;
+    uint64_t hash;
+} HeaderLine;
+HeaderLine header_line_of(Str line);
+
+/* What the start of a file says about its rows. */
+typedef struct FileShape {
+    size_t width; /* The number of fields that each must have. */
+    HeaderLine header;
+} FileShape;
+
 /* `lines` are whole records in UTF-8, the last one ending in a line break, and are borrowed.
- * `survey` is of a text that holds them. `width` is the number of fields that each must have, from
- * reader_inspect(). */
-Reading *reading_of_lines(const Reader *reader, Str lines, Survey survey, size_t width, Place place,
-                          Arena *arena);
+ * `survey` is of a text that holds them. `shape` is from reader_inspect(). */
+Reading *reading_of_lines(const Reader *reader, Str lines, Survey survey, FileShape shape,
+                          Place place, Arena *arena);
 
 /* The size of the longest start of `lines` that is whole records: less than all of it only if a
  * quoted field is still open. */
@@ -64,6 +78,7 @@ typedef struct FileLayout {
     const Encoding *encoding; /* NULL is UTF-8. */
     bool has_header;          /* The format's own options say that the first record is one. */
     bool skips_blank_lines;
+    bool keeps_bom; /* What looks like a byte order mark is part of the first value. */
 } FileLayout;
 FileLayout reader_layout(const Reader *reader);
 
@@ -72,9 +87,9 @@ FileLayout reader_layout(const Reader *reader);
 void reader_decode(const Reader *reader, Str stored, Buffer *out);
 
 typedef struct Inspection {
-    size_t skip;  /* The bytes before the first row: blank lines and a header. */
-    size_t width; /* 0 if `lines` held no row, so that the next must be inspected too. */
-    bool header;  /* Once set, no further line is taken for a header. */
+    size_t skip;     /* The bytes before the first row: blank lines and a header. */
+    FileShape shape; /* Its width is 0 if `lines` held no row: the next must be inspected too. */
+    bool header;     /* Once set, no further line is taken for a header. */
     size_t header_width;
 } Inspection;
 
@@ -83,7 +98,8 @@ typedef struct Inspection {
 MUST_USE bool reader_inspect(const Reader *reader, Str lines, Arena *scratch, Inspection *seen,
                              Error *err);
 /* The same for lines that the table says to skip, which may name the columns in another order. */
-MUST_USE bool reader_inspect_skipped(const Reader *reader, Str lines, Arena *scratch, Error *err);
+MUST_USE bool reader_inspect_skipped(const Reader *reader, Str lines, Arena *scratch,
+                                     Inspection *seen, Error *err);
 
 bool reading_done(const Reading *reading);
 

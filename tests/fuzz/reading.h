@@ -61,8 +61,9 @@ static void read_both_ways(const Reader *reader, Str bytes, Arena *arena, Buffer
     Inspection seen = {0};
     Error err;
     bool fits = reader_inspect(reader, lines, arena, &seen, &err);
-    buffer_printf(out, "%d %zu %zu", fits, seen.width, reader_whole_records(reader, lines));
-    transcribe(reading_of_lines(reader, lines, SIMD_CALL(survey_text)(lines), 4, place, arena),
+    buffer_printf(out, "%d %zu %zu", fits, seen.shape.width, reader_whole_records(reader, lines));
+    transcribe(reading_of_lines(reader, lines, SIMD_CALL(survey_text)(lines),
+                                (FileShape){4, seen.shape.header}, place, arena),
                arena, out);
     free(copy);
 }

@@ -87,7 +87,7 @@ static Str with_slack(Str text)
 static const char *show_lines(const Reader *reader, Str lines)
 {
     return show_reading(reading_of_lines(reader, with_slack(lines), SIMD_CALL(survey_text)(lines),
-                                         WIDTH, place, test_arena));
+                                         (FileShape){WIDTH}, place, test_arena));
 }
 
 static void append_random(Buffer *out, const char *alphabet, size_t most, uint64_t *seed)

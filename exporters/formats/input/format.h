@@ -14,12 +14,18 @@
 typedef struct InputFormat InputFormat;
 typedef struct Dialect Dialect;
 
+/* What a line of nothing but separators is. */
+#define EMPTY_ROWS_PROPERTY "hivefeed.empty.rows"
+typedef enum EmptyRows { EMPTY_ROWS_ASK, EMPTY_ROWS_SKIP, EMPTY_ROWS_KEEP } EmptyRows;
+MUST_USE bool empty_rows_of(const Properties *properties, EmptyRows *out, Error *err);
+
 struct Reader {
     ReadRequest request;
     const InputFormat *format;
     Arena *arena;
     FieldRules rules;
     FileLayout layout;
+    EmptyRows empty_rows;
     const uint32_t *slots;  /* For each column, its place among the wanted ones, or NOT_WANTED. */
     const Dialect *dialect; /* Set by a format whose records are fields between separators. */
     const void *settings;   /* Any other format's own. */
@@ -33,6 +39,7 @@ struct Reading {
     /* A bit for each byte, set where a record ends. NULL if line breaks end the records. */
     const uint8_t *frames;
     size_t width;
+    HeaderLine header;
     size_t at;      /* Where the next record starts. */
     size_t records; /* How many came before it. */
     void *memo;     /* What the format remembers from batch to batch. */

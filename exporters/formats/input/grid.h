@@ -57,6 +57,11 @@ static inline Str grid_field(const Reading *reading, const Grid *grid, size_t ro
 
 bool grid_is_blank(const Reading *reading, const Grid *grid, size_t row);
 
+/* Where files were joined, each one's byte order mark starts a line. */
+void grid_drop_boms(const Reading *reading, Grid *grid);
+/* A second header, or a line of nothing but separators. */
+void grid_find_strays(const Reading *reading, const Grid *grid, BadRows *bad);
+
 /* The InputFormat's `split` for any format that has a Dialect. */
 void split_separated(Reading *reading, Arena *arena, Split *split);
 

@@ -163,7 +163,7 @@ static size_t width_of_file(const Sample *sample, size_t row, const Inspection *
     return overflows ? seen->header_width : width;
 }
 
-/* Sets seen->width unless the sample ends before the first row. */
+/* Sets seen->shape.width unless the sample ends before the first row. */
 static bool inspect_sample(const Sample *sample, Inspection *seen, Error *err)
 {
     const Reader *reader = sample->reading.reader;
@@ -173,6 +173,8 @@ static bool inspect_sample(const Sample *sample, Inspection *seen, Error *err)
         TRY(!careful || find_header(sample, row, &seen->header, err));
         seen->header |= reader->layout.has_header;
         seen->header_width = grid_width(&sample->grid, row);
+        if (seen->header && careful)
+            seen->shape.header = header_line_of(sample_line(sample, row));
         row = seen->header ? skip_blanks(sample, row + 1) : row;
     }
     if (careful && first < row)
@@ -181,16 +183,16 @@ static bool inspect_sample(const Sample *sample, Inspection *seen, Error *err)
     seen->skip += sample->grid.starts[row];
     if (row == rows)
         return true;
-    seen->width = width_of_file(sample, row, seen);
-    return !careful || seen->width == sample->column_count ||
-           sample_check_separator(sample, row, err);
+    seen->shape.width = width_of_file(sample, row, seen);
+    return !careful || seen->shape.width == sample->column_count ||
+           (sample_check_separator(sample, row, err) && sample_check_numbers(sample, row, err));
 }
 
 bool reader_inspect(const Reader *reader, Str lines, Arena *scratch, Inspection *seen, Error *err)
 {
     seen->skip = 0;
-    seen->width = reader->dialect ? 0 : reader->request.column_count;
-    while (seen->width == 0 && seen->skip < lines.size) {
+    seen->shape.width = reader->dialect ? 0 : reader->request.column_count;
+    while (seen->shape.width == 0 && seen->skip < lines.size) {
         ArenaMark mark = arena_mark(scratch);
         Str before = {lines.data, seen->skip};
         Sample sample = take_sample(reader, str_skip(lines, seen->skip), scratch);
@@ -203,12 +205,16 @@ bool reader_inspect(const Reader *reader, Str lines, Arena *scratch, Inspection 
     return true;
 }
 
-bool reader_inspect_skipped(const Reader *reader, Str lines, Arena *scratch, Error *err)
+bool reader_inspect_skipped(const Reader *reader, Str lines, Arena *scratch, Inspection *seen,
+                            Error *err)
 {
     if (!reader->dialect || reader->rules.like_hive || lines.size == 0)
         return true;
     Sample sample = take_sample(reader, lines, scratch);
-    for (size_t row = 0; row < sample.grid.rows; row++)
+    for (size_t row = 0; row < sample.grid.rows; row++) {
         TRY(check_order(&sample, row, err));
+        if (sample.column_count > 1 && grid_width(&sample.grid, row) > 1)
+            seen->shape.header = header_line_of(sample_line(&sample, row));
+    }
     return true;
 }

@@ -26,3 +26,5 @@ static inline Location line_of(const Sample *sample, size_t row)
 MUST_USE bool sample_check_separator(const Sample *sample, size_t row, Error *err);
 /* Fails if the header and the first row both have quotes or spaces that would end up in values. */
 MUST_USE bool sample_check_dressing(const Sample *sample, size_t header, size_t row, Error *err);
+/* Fails if the rows from `row` on are too wide because commas cut their numbers in two. */
+MUST_USE bool sample_check_numbers(const Sample *sample, size_t row, Error *err);

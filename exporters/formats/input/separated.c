@@ -174,6 +174,11 @@ void split_separated(Reading *reading, Arena *arena, Split *split)
     split->rows = grid.rows;
     split->starts = grid.starts;
     split->bad = bad_rows_new(grid.rows, arena);
+    if (!reader->rules.like_hive && !reading->frames) {
+        if (!reading->survey.ascii && !reader->layout.keeps_bom)
+            grid_drop_boms(reading, &grid);
+        grid_find_strays(reading, &grid, &split->bad);
+    }
     size_t narrowest = narrowest_row(&grid);
     bool even = grid.firsts[grid.rows] == grid.rows * narrowest;
     for (size_t slot = 0; slot < reader->request.wanted_count; slot++) {

@@ -155,3 +155,49 @@ bool sample_check_dressing(const Sample *sample, size_t header, size_t row, Erro
     separator[dialect->delimiter.size] = ' ';
     return refuse_separator(sample, row, (Str){separator, dialect->delimiter.size + 1}, err);
 }
+
+static bool is_digits(Str text)
+{
+    for (size_t at = 0; at < text.size; at++)
+        TRY(ascii_is_digit(text.data[at]));
+    return text.size > 0;
+}
+
+/* As "12,50", "1.234,50" and "1,234.50" are, in each row that is as wide as the first. */
+static bool is_cut_number(const Sample *sample, size_t first, size_t field)
+{
+    const Grid *grid = &sample->grid;
+    for (size_t row = first; row < grid->rows; row++) {
+        if (grid_width(grid, row) != grid_width(grid, first))
+            continue;
+        Str front = str_trim(grid_field(&sample->reading, grid, row, field)), head = {0};
+        Str back = str_trim(grid_field(&sample->reading, grid, row, field + 1));
+        Str thousands = str_skip(front, str_starts_with(front, STR("-")));
+        str_split(&thousands, '.', &front);
+        str_split(&back, '.', &head);
+        TRY(is_digits(front) && (!thousands.data || (thousands.size == 3 && !back.data)));
+        TRY(is_digits(head) && (!back.data || head.size == 3));
+    }
+    return true;
+}
+
+bool sample_check_numbers(const Sample *sample, size_t row, Error *err)
+{
+    if (grid_width(&sample->grid, row) <= sample->column_count ||
+        !str_equal(sample->reading.reader->dialect->delimiter, STR(",")))
+        return true;
+    for (size_t column = 0; column < sample->column_count; column++) {
+        const Type *type = sample->columns[column].type;
+        bool has_fraction =
+            type_layout(type) == LAYOUT_REAL || (type->kind == TYPE_DECIMAL && type->scale > 0);
+        if (!has_fraction || !is_cut_number(sample, row, column))
+            continue;
+        fail_at(err, ERROR_DATA, line_of(sample, row),
+                "the numbers of column \"%s\" seem to hold a comma, which cuts them in two",
+                sample->columns[column].name);
+        error_set_detail(err, "The line is: %s", str_show(sample_line(sample, row)).text);
+        return error_hint(err, "Write them with a decimal point and no other mark. If the file "
+                               "really has more columns than the table, declare them.");
+    }
+    return true;
+}

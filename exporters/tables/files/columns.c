@@ -87,7 +87,7 @@ bool scan_columns_emit(const ScanColumns *columns, TableFile file, const Reader 
         return true;
     Arena *scratch = worker->scratch;
     LineCounter counter = {file, records->anchor, records->line, scratch};
-    Reading *reading = reading_of_lines(reader, records->lines, records->survey, records->width,
+    Reading *reading = reading_of_lines(reader, records->lines, records->survey, records->shape,
                                         (Place){name_line, &counter}, scratch);
     for (ArenaMark mark = arena_mark(scratch); !reading_done(reading);
          arena_release(scratch, mark)) {

@@ -4,6 +4,7 @@
 #include "storage/codec.h"
 
 #define MOST_FOOTER_LINES 100 /* As in Hive. */
+#define UTF16_TELLING_BYTES 6
 
 /* A metastore keeps these beside each partition's real properties. */
 static bool is_statistic(const char *key)
@@ -80,7 +81,6 @@ bool file_formats_get(FileFormats *formats, const TableStorage *stored, const Fi
     FileFormat *format = ARENA_NEW(formats->arena, FileFormat);
     format->stored = stored;
     format->like_hive = formats->request.runtime->bad_records == BAD_RECORDS_HIVE;
-    TRY(properties_get_bool(&stored->properties, "hivefeed.keep.bom", &format->keeps_bom, err));
     ReadRequest request = formats->request;
     request.serde = stored->serde;
     request.properties = &stored->properties;
@@ -127,6 +127,20 @@ static const char *foreign_format(Str start)
     return NULL;
 }
 
+/* With or without its mark. Its first characters are ASCII, so every other byte is a NUL. */
+static bool looks_like_utf16(Str start)
+{
+    if (str_starts_with(start, STR("\xFF\xFE")) || str_starts_with(start, STR("\xFE\xFF")))
+        return memchr(start.data, '\0', MIN(start.size, 256));
+    size_t size = MIN(start.size, UTF16_TELLING_BYTES), at = 1;
+    while (at < size && !start.data[at] != !start.data[at - 1])
+        at++;
+    /* Fields of one letter between NULs look the same, but for the line's end. */
+    const char *end = memchr(start.data, '\n', start.size);
+    return at == size && end && end > start.data &&
+           (!start.data[0] ? !end[-1] : end + 1 < start.data + start.size && !end[1]);
+}
+
 bool file_check_magic(const FileFormat *format, const char *path, Str start, Error *err)
 {
     Location where = {.path = path};
@@ -147,8 +161,7 @@ bool file_check_magic(const FileFormat *format, const char *path, Str start, Err
     if (encoding && str_starts_with(start, UTF8_BOM))
         return fail_at(err, ERROR_DATA, where,
                        "the file starts with UTF-8's mark, but is declared %s", encoding->name);
-    if ((str_starts_with(start, STR("\xFF\xFE")) || str_starts_with(start, STR("\xFE\xFF"))) &&
-        memchr(start.data, '\0', MIN(start.size, 256))) {
+    if (looks_like_utf16(start)) {
         fail_at(err, ERROR_DATA, where, "the file is in UTF-16");
         return error_hint(err, "Save it as UTF-8.");
     }

@@ -10,7 +10,6 @@ typedef struct FileFormat {
     FileLayout layout;
     int64_t header_lines, footer_lines;
     bool like_hive;
-    bool keeps_bom; /* What looks like a byte order mark is part of the first value. */
 } FileFormat;
 
 /* The formats that one scan has met. Thousands of partitions usually share one. */
@@ -28,5 +27,3 @@ void file_formats_close(FileFormats *formats);
 
 /* Fails if a file's first bytes show that it is not text in the table's encoding. */
 MUST_USE bool file_check_magic(const FileFormat *format, const char *path, Str start, Error *err);
-
-#define UTF8_BOM STR("\xEF\xBB\xBF")

@@ -100,7 +100,7 @@ static bool skip_header(Stitcher *stitcher, Str text, Arena *scratch, size_t *at
     }
     Str header = str_slice(text, start, *at);
     stitcher->header_has_text |= str_trim(header).size > 0;
-    return reader_inspect_skipped(format->reader, header, scratch, err) ||
+    return reader_inspect_skipped(format->reader, header, scratch, &stitcher->seen, err) ||
            in_file(stitcher, text, start, err);
 }
 
@@ -128,7 +128,7 @@ static bool hold_footer(const Stitcher *stitcher, Str text, size_t from, bool la
     for (int64_t i = 0; i < stitcher->format->footer_lines; i++)
         *end = previous_line(text, from, *end);
     bool blank = *end < all && str_trim(str_slice(text, *end, all)).size == 0;
-    bool has_rows = stitcher->seen.width || str_trim(str_slice(text, from, *end)).size;
+    bool has_rows = stitcher->seen.shape.width || str_trim(str_slice(text, from, *end)).size;
     return !(last && blank && has_rows && minds_blanks(stitcher)) ||
            refuse_blank("footer", place_at(stitcher, text, *end), err);
 }
@@ -138,7 +138,8 @@ static bool cut_records(Stitcher *stitcher, Piece piece, Worker *worker, Records
     if (!join(&stitcher->decoded, &piece, &out->joined))
         return true;
     Str text = {piece.data, piece.size};
-    if (!stitcher->started && !stitcher->format->keeps_bom && str_starts_with(text, UTF8_BOM))
+    if (!stitcher->started && !stitcher->format->layout.keeps_bom &&
+        str_starts_with(text, UTF8_BOM))
         text = str_skip(text, UTF8_BOM.size);
     stitcher->started |= piece.size > 0;
     if (piece.last && text.size && !is_line_break(text.data[text.size - 1])) {
@@ -153,11 +154,11 @@ static bool cut_records(Stitcher *stitcher, Piece piece, Worker *worker, Records
     size_t whole_lines = end;
     if (!piece.last)
         end = at + reader_whole_records(stitcher->format->reader, str_slice(text, at, end));
-    if (stitcher->seen.width == 0)
+    if (stitcher->seen.shape.width == 0)
         TRY(inspect(stitcher, (Str){text.data, end}, worker, &at, err));
     out->lines = str_slice(text, at, end);
     out->survey = SIMD_CALL(survey_text)((Str){text.data, end});
-    out->width = stitcher->seen.width;
+    out->shape = stitcher->seen.shape;
     out->anchor = text.data;
     out->line = stitcher->lines + 1;
     if (piece.last)

@@ -40,7 +40,7 @@ void stitcher_close(Stitcher *stitcher);
 typedef struct Records {
     Str lines; /* Perhaps none. */
     Survey survey;
-    size_t width;
+    FileShape shape;
     const char *anchor;     /* A line start, at or before `lines`... */
     uint64_t line;          /* ...and its number. */
     Buffer decoded, joined; /* The caller's to keep between pieces, and to free. */
