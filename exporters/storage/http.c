@@ -274,11 +274,17 @@ bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
     return code == CURLE_OK || report_failure(request, &transfer, code, err);
 }
 
+bool http_trouble_may_pass(const HttpReply *reply)
+{
+    return reply->status == 408 || reply->status == 429 ||
+           (reply->status >= 500 && reply->status != 501);
+}
+
 bool http_require_success(const HttpRequest *request, const HttpReply *reply, Error *err)
 {
     if (reply->status / 100 == 2)
         return true;
-    bool passing = reply->status == 408 || reply->status == 429 || reply->status >= 500;
+    bool passing = http_trouble_may_pass(reply);
     fail(err, passing ? ERROR_TRANSIENT : ERROR_REFUSED, "%s \"%s\" got HTTP status %ld",
          method_of(request), show_url(request->url).text, reply->status);
     Str body = str_trim(buffer_str(&reply->body));

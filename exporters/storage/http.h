@@ -56,8 +56,10 @@ MUST_USE bool http_send(HttpClient *client, const HttpRequest *request, HttpRepl
                         Error *err);
 
 /* True for a status of 2xx. Otherwise fails with the status and the start of the body:
- * ERROR_TRANSIENT for 408, 429 and 5xx, and ERROR_REFUSED for the rest. */
+ * ERROR_TRANSIENT if the trouble may pass, and otherwise ERROR_REFUSED. */
 MUST_USE bool http_require_success(const HttpRequest *request, const HttpReply *reply, Error *err);
+/* Whether the status is one that the same request might not get later. */
+bool http_trouble_may_pass(const HttpReply *reply);
 
 /* The value of a reply's header, in any letter case; empty if absent. It borrows from `reply`. */
 Str http_header(const HttpReply *reply, const char *name);

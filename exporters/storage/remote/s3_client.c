@@ -130,7 +130,7 @@ static bool judge_reply(S3Call *call, const HttpRequest *request, Error *err)
         return http_require_success(request, reply, err) ||
                error_context(err, "could not %s \"%s\"", call->verb, call->url);
     /* A copy, or the end of a multipart upload, can fail after its status of 200 was sent. */
-    bool passing = succeeded || reply->status >= 500 || strcmp(code, "RequestTimeout") == 0;
+    bool passing = succeeded || http_trouble_may_pass(reply) || strcmp(code, "RequestTimeout") == 0;
     return fail(err, passing ? ERROR_TRANSIENT : ERROR_REFUSED, "could not %s \"%s\": %s (%s)",
                 call->verb, call->url, xml_child_text(fault, "Message"), code);
 }
