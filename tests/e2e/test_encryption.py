@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 from daemonkit import wait_until
 from jobs import ROWS, export, leftovers, numbered, refusal, write_job
+from newer_gnupg import newer_gnupg
 from pgpkit import gnupg
-from serverkit import conda_package
 
 TSV = {"format": "tsv", "null_as": "\\N"}
 SEALED = TSV | {"encrypt": {"recipient": "acme.asc"}}
@@ -193,7 +193,7 @@ def test_the_daemons_runs_encrypt_too(hivefeed, daemon, gpg):
 
 @pytest.mark.server
 def test_no_aead_packet_is_written_for_a_key_that_advertises_it(hivefeed):
-    programs = conda_package("gnupg", "2.5.18") / "bin"
+    programs = newer_gnupg()
     with gnupg(programs / "gpg") as new, gnupg() as old:
         new("--default-preference-list", "AES256 OCB SHA256", "--quick-gen-key", "acme", "rsa2048",
             "encr")  # fmt: skip

@@ -2,7 +2,8 @@
 
 import http.client
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -20,6 +21,16 @@ log4j.appender.console.layout=org.apache.log4j.PatternLayout
 log4j.appender.console.layout.ConversionPattern=%d{HH:mm:ss.SSS} %p %c{1}: %m%n
 log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 """
+
+
+@dataclass
+class Additions:
+    """What a variant of a cluster adds to its settings."""
+
+    core: Properties = field(default_factory=dict)  # To core-site.xml.
+    client: Properties = field(default_factory=dict)  # To the service's own site file.
+    private: Properties = field(default_factory=dict)  # To the servers' copy of that alone.
+    options: Sequence[str] = ()  # To the JVM's command line.
 
 
 def write_conf(folder: Path, files: Mapping[str, Properties]) -> Path:

@@ -9,7 +9,7 @@ usual. After stopping `kdc`, stop this server too: its keys are gone.
 """
 
 import hbase_server
-from hadoopkit import kerberos_login, principal
+from hadoopkit import Additions, kerberos_login, principal
 from serverkit import Server
 
 
@@ -21,7 +21,5 @@ def start(server: Server) -> dict[str, str]:
         client[f"hbase.{role}.kerberos.principal"] = principal("hbase/_HOST")
         private[f"hbase.{role}.keytab.file"] = keytab
     core = {"hadoop.security.authentication": "kerberos"}
-    settings = hbase_server.launch(
-        server, core=core, client=client, private=private, options=options
-    )
+    settings = hbase_server.launch(server, Additions(core, client, private, options))
     return settings | login

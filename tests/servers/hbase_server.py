@@ -9,10 +9,8 @@
 Regions move, split and merge only when the driver asks.
 """
 
-from collections.abc import Sequence
-
 import jvm
-from hadoopkit import Properties, write_conf
+from hadoopkit import Additions, write_conf
 from hbase_driver import HBase
 from serverkit import HOST, Server, free_ports
 
@@ -62,22 +60,14 @@ _QUICK = {
 }
 
 
-def launch(
-    server: Server,
-    *,
-    core: Properties,
-    client: Properties,
-    private: Properties,
-    options: Sequence[str] = (),
-) -> dict[str, str]:
-    """Starts the cluster, adding to core-site.xml, to hbase-site.xml and to the servers' copy."""
+def launch(server: Server, added: Additions) -> dict[str, str]:
     class_path = jvm.classpath("hbase", "HBaseCluster", "HBaseDriver", "Control")
     zookeeper, master, driver = free_ports(3)
     lease = 60_000 if jvm.for_benchmark() else 3000
     client = {
         "hbase.zookeeper.quorum": HOST,
         "hbase.zookeeper.property.clientPort": zookeeper,
-        **client,
+        **added.client,
     }
     site = client | _LOOPBACK | _STEADY | _QUICK
     site |= {
@@ -85,15 +75,16 @@ def launch(
         "hbase.tmp.dir": server.subdirectory("tmp"),
         "hbase.master.port": master,
         "hbase.client.scanner.timeout.period": lease,
-        **private,
+        **added.private,
     }
-    conf = write_conf(server.subdirectory("conf"), {"core-site": core, "hbase-site": client})
-    own = write_conf(server.subdirectory("server-conf"), {"core-site": core, "hbase-site": site})
+    core = {"core-site": added.core}
+    conf = write_conf(server.subdirectory("conf"), {**core, "hbase-site": client})
+    own = write_conf(server.subdirectory("server-conf"), {**core, "hbase-site": site})
     options = [
         *jvm.OPENS,
         "-Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true",
         "-Dzookeeper.forceSync=no",
-        *options,
+        *added.options,
     ]
     server.spawn(
         jvm.java(f"{own}:{class_path}", "HBaseCluster", str(driver), heap="1g", options=options)
@@ -109,4 +100,4 @@ def launch(
 
 
 def start(server: Server) -> dict[str, str]:
-    return launch(server, core={}, client={}, private={})
+    return launch(server, Additions())

@@ -13,7 +13,7 @@ After stopping `kdc`, stop this server too: its keys are gone.
 from pathlib import Path
 
 import hdfs_server
-from hadoopkit import kerberos_login, principal, write_conf
+from hadoopkit import Additions, kerberos_login, principal, write_conf
 from serverkit import Server, program, run
 
 VERBS = hdfs_server.VERBS
@@ -62,8 +62,6 @@ def start(server: Server) -> dict[str, str]:
         "hadoop.http.authentication.kerberos.keytab": keytab,
     }
     core = {"hadoop.security.authentication": "kerberos"}
-    settings = hdfs_server.launch(
-        server, core=core, client=client, private=private, options=options
-    )
+    settings = hdfs_server.launch(server, Additions(core, client, private, options))
     own = {"HDFS_CA_FILE": str(certificate), "HDFS_SUPERUSER": principal("hdfs/localhost")}
     return settings | login | own

@@ -26,7 +26,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import jvm
-from hadoopkit import Properties, call, write_conf
+from hadoopkit import Additions, Properties, call, write_conf
 from serverkit import HOST, Server, free_port, free_ports
 
 _SERVICE = "testcluster"
@@ -98,28 +98,20 @@ def _write_fs_shell(server: Server, conf: Path, options: Sequence[str]) -> Path:
     return script
 
 
-def launch(
-    server: Server,
-    *,
-    core: Properties,
-    client: Properties,
-    private: Properties,
-    options: Sequence[str] = (),
-) -> dict[str, str]:
-    """Starts the cluster, adding to core-site.xml, to hdfs-site.xml and to the servers' copy."""
+def launch(server: Server, added: Additions) -> dict[str, str]:
     class_path = jvm.classpath("hdfs", "HdfsCluster", "Control")
-    scheme = "https" if client.get("dfs.http.policy") == "HTTPS_ONLY" else "http"
+    scheme = "https" if added.client.get("dfs.http.policy") == "HTTPS_ONLY" else "http"
     url = f"hdfs://{_SERVICE}"
-    core = {"fs.defaultFS": url, **core}
-    client = {**_client_site(), **client}
-    site = {**client, **_QUICK, "hadoop.tmp.dir": server.subdirectory("tmp"), **private}
+    core = {"fs.defaultFS": url, **added.core}
+    client = {**_client_site(), **added.client}
+    site = {**client, **_QUICK, "hadoop.tmp.dir": server.subdirectory("tmp"), **added.private}
     conf = write_conf(server.subdirectory("conf"), {"core-site": core, "hdfs-site": client})
     own = server.subdirectory("server-conf")
     write_conf(own, {"core-site": core, "hdfs-site": site, **_node_files(server)})
     # The web servers insist on folders for their pages, which Maven's jars leave out.
     for application in ("hdfs", "datanode", "static"):
         (own / "webapps" / application).mkdir(parents=True)
-    options = [*jvm.OPENS, f"-Djava.io.tmpdir={server.subdirectory('tmp')}", *options]
+    options = [*jvm.OPENS, f"-Djava.io.tmpdir={server.subdirectory('tmp')}", *added.options]
     control = str(free_port())
     server.spawn(
         jvm.java(f"{own}:{class_path}", "HdfsCluster", control, heap="512m", options=options)
@@ -136,7 +128,7 @@ def launch(
 
 
 def start(server: Server) -> dict[str, str]:
-    settings = launch(server, core={}, client={}, private={})
+    settings = launch(server, Additions())
     return {**settings, "HDFS_SUPERUSER": getpass.getuser()}
 
 

@@ -21,7 +21,7 @@ from typing import Any, Self
 from xml.sax.saxutils import escape
 
 import jvm
-from serverkit import HOST, Server, ServerError, free_port
+from serverkit import HOST, Server, ServerError, cached, free_port
 
 MAINS = ("HiveHost", "HiveSchema", "ForklessFileSystem", "UrlLauncher")
 
@@ -232,7 +232,7 @@ def _hive4_classpath() -> str:
         # Every job copies the jar that holds this class, and hive-exec is 90 MB.
         _copy_classes(engine, r".*/exec/mr/ExecDriver\.class", folder / "job.jar")
 
-    folder = jvm.cached("hive-service", Path(__file__).read_bytes() + standalone.encode(), extract)
+    folder = cached("hive-service", Path(__file__).read_bytes() + standalone.encode(), extract)
     entries[entries.index(standalone)] = f"{folder}/service.jar"
     return ":".join([f"{folder}/job.jar", *entries])
 

@@ -1,12 +1,10 @@
 """Java for the test servers: jars from Maven Central, small mains, and the JVM's command line."""
 
-import hashlib
 import os
-import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from serverkit import CACHE, HERE, locked, note, program, run
+from serverkit import CACHE, HERE, cached, note, program, run
 
 # What Hadoop, HBase and Hive reach into on Java 17.
 OPENS = [
@@ -35,19 +33,6 @@ OPENS = [
         ]
     ),
 ]
-
-
-def cached(name: str, content: bytes, build: Callable[[Path], object]) -> Path:
-    """A folder that `build` fills once for each distinct `content`, shared by all checkouts."""
-    folder = CACHE / f"{name}-{hashlib.sha256(content).hexdigest()[:12]}"
-    with locked(CACHE / f"{name}.lock"):
-        if not folder.exists():
-            partial = CACHE / f"{name}.partial"
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir()
-            build(partial)
-            partial.rename(folder)
-    return folder
 
 
 def jars(name: str) -> str:

@@ -1,25 +1,22 @@
-"""SeaweedFS's S3 gateway, which checks every request's signature. It comes from conda-forge.
+"""S3Proxy on a local folder. It checks every request's version 4 signature.
 
 `server start s3` prints
     S3_ENDPOINT       http://host:port; address buckets by path
     S3_BUCKET         an empty bucket; make more with PUT /name
     AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION   may do anything
-    S3_READER_KEY_ID, S3_READER_SECRET                     may only read and list
+    S3_READER_KEY_ID, S3_READER_SECRET                     may only read and list; a write gets status 501
 
 `request` signs with curl, as a reader and writer that is independent of hivefeed.
-Verbs: `halt` ends the server and `resume` brings it back with its objects, in some 15 s.
 """
 
-import json
-import re
 import secrets
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from serverkit import HOST, Server, ServerError, conda_package, free_ports, program
+import jvm
+from serverkit import HOST, Server, ServerError, free_port, program
 
-_VERSION = "4.18"
 _BUCKET = "feeds"
 _REGION = "us-east-1"
 
@@ -45,91 +42,35 @@ def request(
     return int(done.stdout[-3:]), done.stdout[:-3]
 
 
-def _weed() -> Path:
-    return conda_package("seaweedfs", _VERSION) / "bin" / "weed"
-
-
-def _identity(name: str, secret: str, actions: list[str]) -> dict[str, object]:
-    credentials = [{"accessKey": name, "secretKey": secret}]
-    return {"name": name, "credentials": credentials, "actions": actions}
-
-
-def _write_options(server: Server) -> int:
-    """Saves the flags of `weed server` for every start, and returns the port for S3."""
-    roles = ("master", "volume", "filer", "s3")
-    keys = [f"{role}.port{kind}" for role in roles for kind in ("", ".grpc")]
-    ports = dict(zip(keys, free_ports(len(keys)), strict=True))
-    options = {
-        **ports,
-        "ip": HOST,
-        "ip.bind": HOST,
-        "dir": server.subdirectory("data"),
-        "master.telemetry": "false",
-        "master.peers": "none",
-        "master.volumeSizeLimitMB": 1024,
-        "volume.max": 1000,
-        "volume.minFreeSpace": "100MiB",
-        "volume.preStopSeconds": 0,
-        "filer": "true",
-        "filer.localSocket": server.directory / "filer.sock",
-        "s3": "true",
-        "s3.config": server.directory / "identities.json",
-        "s3.localSocket": server.directory / "s3.sock",
-        "s3.port.iceberg": 0,
+def _identity(server: Server, endpoint: str, name: str, secret: str) -> Path:
+    """Each identity has a store of its own, and both stores are the one folder."""
+    properties = {
+        "s3proxy.endpoint": endpoint,
+        "s3proxy.authorization": "aws-v4",
+        "s3proxy.identity": name,
+        "s3proxy.credential": secret,
+        "s3proxy.read-only-blobstore": str(name == "reader").lower(),
+        "jclouds.provider": "filesystem",
+        "jclouds.filesystem.basedir": server.subdirectory("data"),
     }
-    (server.directory / "options").write_text("".join(f"-{k}={v}\n" for k, v in options.items()))
-    return ports["s3.port"]
-
-
-def _serve(server: Server, settings: Mapping[str, str]) -> None:
-    # The gateway would take these from the environment as one more administrator.
-    env = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
-    flags = (server.directory / "options").read_text().splitlines()
-    server.spawn([_weed(), "server", *flags], env=env)
-    probe = f"/{_BUCKET}/.probe"
-
-    def stores_an_object() -> bool:
-        request(settings, "PUT", f"/{_BUCKET}")
-        return request(settings, "PUT", probe, bytes(1 << 16))[0] == 200
-
-    server.wait_until(stores_an_object)
-    request(settings, "DELETE", probe)
+    path = server.directory / f"{name}.properties"
+    path.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+    return path
 
 
 def start(server: Server) -> dict[str, str]:
-    writer, reader = secrets.token_hex(20), secrets.token_hex(20)
-    identities = [
-        _identity("writer", writer, ["Admin", "Read", "List", "Tagging", "Write"]),
-        _identity("reader", reader, ["Read", "List"]),
-    ]
-    (server.directory / "identities.json").write_text(json.dumps({"identities": identities}))
+    endpoint = f"http://{HOST}:{free_port()}"
+    keys = {name: secrets.token_hex(20) for name in ("writer", "reader")}
+    flags = [f"--properties={_identity(server, endpoint, *key)}" for key in keys.items()]
+    server.spawn(jvm.java(jvm.jars("s3"), "org.gaul.s3proxy.Main", *flags))
     settings = {
-        "S3_ENDPOINT": f"http://{HOST}:{_write_options(server)}",
+        "S3_ENDPOINT": endpoint,
         "S3_BUCKET": _BUCKET,
         "AWS_ACCESS_KEY_ID": "writer",
-        "AWS_SECRET_ACCESS_KEY": writer,
+        "AWS_SECRET_ACCESS_KEY": keys["writer"],
         "AWS_REGION": _REGION,
         "S3_READER_KEY_ID": "reader",
-        "S3_READER_SECRET": reader,
+        "S3_READER_SECRET": keys["reader"],
     }
-    _serve(server, settings)
+    server.wait_until(lambda: request(settings, "PUT", f"/{_BUCKET}")[0] == 200)
     return settings
-
-
-def stop(server: Server) -> None:
-    """SeaweedFS keeps a socket in /tmp for each gRPC port, and has no flag to move them."""
-    flags = (server.directory / "options").read_text()
-    for role, port in re.findall(r"-(\w+)\.port\.grpc=(\d+)", flags):
-        Path(f"/tmp/seaweedfs-{role}-grpc-{port}.sock").unlink(missing_ok=True)
-
-
-def _halt(server: Server) -> None:
-    server.end()
-
-
-def _resume(server: Server) -> None:
-    if not server.pid():
-        _serve(server, server.settings(require_running=False))
-
-
-VERBS = {"halt": _halt, "resume": _resume}

@@ -117,20 +117,17 @@ def run(
     return done.stdout
 
 
-def conda_package(name: str, version: str) -> Path:
-    """The prefix of a package from conda-forge, which is fetched once."""
-    prefix = CACHE / f"{name}-{version}"
-    complete = prefix / "complete"
+def cached(name: str, content: bytes, build: Callable[[Path], object]) -> Path:
+    """A folder that `build` fills once for each distinct `content`, shared by all checkouts."""
+    folder = CACHE / f"{name}-{hashlib.sha256(content).hexdigest()[:12]}"
     with locked(CACHE / f"{name}.lock"):
-        if not complete.exists():
-            if not shutil.which("micromamba"):
-                raise ServerError(f'program "micromamba" is missing; it fetches {name}')
-            note(f"fetching {name} from conda-forge")
-            shutil.rmtree(prefix, ignore_errors=True)
-            create = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix]
-            run([*create, "--override-channels", "-c", "conda-forge", f"{name}={version}"])
-            complete.touch()
-    return prefix
+        if not folder.exists():
+            partial = CACHE / f"{name}.partial"
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            build(partial)
+            partial.rename(folder)
+    return folder
 
 
 def _tail(text: str) -> str:

@@ -7,14 +7,14 @@ import json
 import sys
 
 import jvm
-from serverkit import HOST, Server, free_port, run
+from serverkit import HOST, Server, cached, free_port, run
 
 PACKAGE = "pyspark==4.0.1"
 
 
 def start(server: Server) -> dict[str, str]:
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", PACKAGE, "--target"]
-    package = jvm.cached("pyspark", PACKAGE.encode(), lambda folder: run([*install, folder]))
+    package = cached("pyspark", PACKAGE.encode(), lambda folder: run([*install, folder]))
     jars, port, home = f"{package}/pyspark/jars/*", free_port(), server.subdirectory("home")
     settings = {
         "user.home": home,
