@@ -30,10 +30,11 @@ Names sandbox_outermost(const Names *folders, Arena *arena)
     return outermost;
 }
 
-static void append_line(Buffer *out, const char *key, const char *path)
+/* With the "-", a missing folder fails its own job. Without it the service would not start. */
+static void append_line(Buffer *out, const char *path)
 {
     const char *quote = strpbrk(path, " \t'\"\\") ? "\"" : "";
-    buffer_printf(out, "%s=%s", key, quote);
+    buffer_printf(out, "ReadWritePaths=%s-", quote);
     for (; *path; path++) {
         if (*path == '%' || *path == '"' || *path == '\\')
             buffer_append_char(out, *path == '%' ? '%' : '\\');
@@ -47,11 +48,6 @@ void sandbox_append_drop_in(const Names *folders, Buffer *out)
     if (folders->count)
         buffer_append_cstr(out, "# For \"systemctl edit hivefeed\". Each folder must exist.\n"
                                 "[Service]\n");
-    for (size_t i = 0; i < folders->count; i++) {
-        const char *folder = folders->items[i];
-        /* The service has a /tmp of its own, in which a feed would be lost. */
-        if (path_is_within(folder, "/tmp") || path_is_within(folder, "/var/tmp"))
-            append_line(out, "BindPaths", folder);
-        append_line(out, "ReadWritePaths", folder);
-    }
+    for (size_t i = 0; i < folders->count; i++)
+        append_line(out, folders->items[i]);
 }

@@ -62,6 +62,10 @@ void error_set_errno(Error *err, const char *format, ...)
     FORMAT_INTO(text, format);
     buffer_printf(&text, ": %s", strerrordesc_np(code));
     start(err, kind_of_errno(code), &text);
+    if (code == EROFS)
+        snprintf(err->hint, sizeof err->hint,
+                 "The service writes only to the ReadWritePaths= that \"hivefeed check\" "
+                 "prints, and only to those that exist when it starts.");
     errno = code;
 }
 

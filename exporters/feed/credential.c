@@ -3,6 +3,19 @@
 #include "base/path.h"
 #include "base/secret.h"
 
+static bool read_from_systemd(const char *name, Arena *arena, Str *out, Error *err)
+{
+    const char *folder = getenv("CREDENTIALS_DIRECTORY");
+    if (!folder) {
+        fail(err, ERROR_USAGE, "credential \"%s\" is there only under systemd", name);
+        return error_hint(err, "Use \"hivefeed trigger\" or \"hivefeed check --offline\", or see "
+                               "installing.md for a command with the service's credentials.");
+    }
+    return path_read_file(arena, path_join(arena, folder, name), "secret file", MIB, out, err) ||
+           error_hint(err, "The file /etc/hivefeed/credentials/NAME is {credential: secret_NAME}, "
+                           "once the service has been restarted.");
+}
+
 static bool read_raw(const Credential *credential, Arena *arena, Str *out, Error *err)
 {
     if (credential->env) {
@@ -13,14 +26,9 @@ static bool read_raw(const Credential *credential, Arena *arena, Str *out, Error
         *out = str_of(value);
         return true;
     }
-    const char *path = credential->file, *folder = getenv("CREDENTIALS_DIRECTORY");
-    if (credential->systemd && !folder) {
-        fail(err, ERROR_USAGE, "credential \"%s\" is not there", credential->systemd);
-        return error_hint(err, "Give the service a LoadCredential= line for it.");
-    }
     if (credential->systemd)
-        path = path_join(arena, folder, credential->systemd);
-    return path_read_file(arena, path, "secret file", MIB, out, err);
+        return read_from_systemd(credential->systemd, arena, out, err);
+    return path_read_file(arena, credential->file, "secret file", MIB, out, err);
 }
 
 bool credential_read_bytes(const Credential *credential, Arena *arena, Str *out, Error *err)

@@ -253,6 +253,7 @@ static bool open_to_write(Ledger *ledger, Error *err)
 static bool open_to_read(Ledger *ledger, Error *err)
 {
     int64_t format = 0;
+    TRY(state_check_user(ledger->folder, false, err));
     if (access(ledger->path, F_OK) == 0 || errno != ENOENT)
         TRY(connect(ledger, ledger->path, 0, &format, err));
     if (format == 0)

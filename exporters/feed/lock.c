@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pwd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,8 +28,27 @@ static bool make_folders(Arena *arena, const char *path, mode_t mode)
            (mkdir(path, mode) == 0 || errno == EEXIST);
 }
 
+bool state_check_user(const char *state, bool will_write, Error *err)
+{
+    struct stat status;
+    if (stat(state, &status) != 0 || status.st_uid == geteuid() ||
+        (geteuid() == 0 ? !will_write : access(state, X_OK) == 0))
+        return true;
+    char text[4 * KIB];
+    struct passwd entry, *owner = NULL;
+    getpwuid_r(status.st_uid, &entry, text, sizeof text, &owner);
+    OWNED(char) name =
+        owner ? memory_printf("%s", owner->pw_name) : memory_printf("#%u", status.st_uid);
+    fail(err, ERROR_REFUSED, "the state folder \"%s\" belongs to user \"%s\"", state, name);
+    return error_hint(err,
+                      "Put \"sudo -u '%s'\" before the command, use \"hivefeed trigger\", or name "
+                      "settings of your own with --config.",
+                      name);
+}
+
 bool state_make_folder(const char *state, const char *name, Error *err)
 {
+    TRY(state_check_user(state, true, err));
     OWNED(Arena) arena = arena_new();
     /* Reject files hold rows, so strangers are kept out of the whole folder. */
     if (make_folders(arena, state, 0770) &&

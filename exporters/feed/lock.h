@@ -19,6 +19,9 @@ MUST_USE bool lock_daemon(const char *state, Lock **out, Error *err); /* As with
 void lock_release(Lock *lock);
 DEFINE_OWNED(Lock, lock_release)
 
+/* Refuses another user's state folder if it is closed to the caller, and also if root would write
+ * there: its owner could not replace the files that root leaves. */
+MUST_USE bool state_check_user(const char *state, bool will_write, Error *err);
 /* Makes a folder in the state folder, and the state folder too if need be. */
 MUST_USE bool state_make_folder(const char *state, const char *name, Error *err);
 

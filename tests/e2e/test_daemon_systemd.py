@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
 from contextlib import suppress
 
+import pytest
 from conftest import PROGRAM, ROOT
 from daemonkit import wait_until
 
@@ -35,10 +37,9 @@ def test_units_are_valid_and_score_under_2_with_the_paths_that_check_prints(daem
     drop_in = hivefeed("check", "--offline").out.split("\n\n")[1]
     assert drop_in.splitlines()[1:] == [
         "[Service]",
-        'ReadWritePaths="/srv/100%% b"',
-        "ReadWritePaths=/srv/feeds/a",
-        "BindPaths=/var/tmp/c",
-        "ReadWritePaths=/var/tmp/c",
+        'ReadWritePaths="-/srv/100%% b"',
+        "ReadWritePaths=-/srv/feeds/a",
+        "ReadWritePaths=-/var/tmp/c",
     ]
     service = write_units(hivefeed)
     hivefeed.write("units/hivefeed.service.d/override.conf", drop_in)
@@ -62,7 +63,19 @@ def test_feeds_are_written_when_only_the_state_and_the_printed_paths_are_writabl
     daemon.start(*PRIVATE_MOUNTS, "sh", "-ec", script, "sh")
     hivefeed("trigger", "listed", "--wait")
     assert list(daemon.feed("listed").values()) == [b"row\n"]
-    assert "Read-only file system" in hivefeed("trigger", "unlisted", "--wait", status=1).err
+    refusal = hivefeed("trigger", "unlisted", "--wait", status=1).err
+    assert "Read-only file system" in refusal and "ReadWritePaths=" in refusal
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a folder away")
+def test_root_leaves_nothing_that_the_services_user_could_not_replace(daemon, hivefeed):
+    daemon.job("feed")
+    state = daemon.directory / "state"
+    state.mkdir()
+    shutil.chown(state, "daemon")
+    assert 'belongs to user "daemon"' in hivefeed("run", "feed", status=1).err
+    hivefeed("run", "feed", "--dry-run")
+    assert list(state.iterdir()) == [] and not (daemon.directory / "out").exists()
 
 
 def datagram_socket(path):
