@@ -2,7 +2,7 @@ COMMA := ,
 VENV := build/venv
 PYTEST := $(VENV)/bin/pytest -c tests/pytest.ini --rootdir tests -q
 
-.PHONY: all demo test test-quick unit soak fuzz sanitize bench deb lint format clean
+.PHONY: all demo test test-quick unit soak fuzz sanitize bench deb walkthrough lint format clean
 
 all: build/build.ninja
 	ninja -C build
@@ -47,6 +47,7 @@ SANITIZE := address,undefined
 MARKS := not server and
 SANITIZED := build/sanitize-$(subst $(COMMA),-,$(SANITIZE))
 sanitize: $(VENV)/installed
+	$(if $(MARKS),,debian/install-build-deps)
 	test -d $(SANITIZED) || meson setup $(SANITIZED) -Dtests=true -Doptimization=1 \
 		-Db_sanitize=$(SANITIZE) -Dc_args=-fno-sanitize-recover=all
 	ninja -C $(SANITIZED)
@@ -56,6 +57,7 @@ sanitize: $(VENV)/installed
 
 # For example: make bench BENCH="feeds queries", or BENCH=all.
 bench: $(VENV)/installed all
+	debian/install-build-deps pkg.hivefeed.bench
 	$(VENV)/bin/pip install -q -r tests/bench/requirements.txt
 	trap 'tests/servers/server stop all' EXIT; $(VENV)/bin/python tests/bench/main.py $(BENCH)
 
@@ -66,6 +68,11 @@ deb:
 	DEB_BUILD_OPTIONS="nocheck noautodbgsym parallel=$$(nproc)" DEB_BUILD_PROFILES=nocheck \
 		DEB_DESTINATION=build/deb DEB_RULES_REQUIRES_ROOT=no debian/rules binary
 	debian/rules clean
+
+# The README and the service on a bare Debian. MIRROR= is by default the one that apt uses.
+walkthrough:
+	debian/install-build-deps nocheck,pkg.hivefeed.walkthrough
+	tests/walkthrough/run $(MIRROR)
 
 lint: $(VENV)/installed all
 	tests/lint $(FILES)
