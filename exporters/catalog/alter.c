@@ -99,7 +99,7 @@ static bool alter_partition(Catalog *catalog, DdlScope scope, const Statement *s
     return true;
 }
 
-static void unset_properties(Arena *arena, const Properties *names, TableStorage *storage)
+void storage_unset(TableStorage *storage, const Properties *names, Arena *arena)
 {
     Properties kept = {0};
     for (size_t i = 0; i < storage->properties.count; i++)
@@ -120,7 +120,7 @@ static void share_table_properties(Arena *arena, const Statement *statement,
         if (storage->properties.items == original->storage.properties.items) {
             storage->properties = table->storage.properties;
         } else {
-            unset_properties(arena, &statement->properties, storage);
+            storage_unset(storage, &statement->properties, arena);
             if (statement->kind == STATEMENT_ALTER_STORAGE)
                 properties_merge(&storage->properties, arena, &statement->properties);
         }
@@ -132,7 +132,7 @@ static bool alter_table_storage(Catalog *catalog, DdlScope scope, const Statemen
                                 const TableDef *original, TableDef *table, Error *err)
 {
     if (statement->kind == STATEMENT_UNSET_PROPERTIES)
-        unset_properties(catalog->arena, &statement->properties, &table->storage);
+        storage_unset(&table->storage, &statement->properties, catalog->arena);
     else
         TRY(alter_storage(catalog, scope, statement, table, &table->storage, err));
     if (statement->properties.count)
@@ -181,6 +181,7 @@ static bool rename_table(Catalog *catalog, DdlScope scope, const AstTableName *n
     table->database =
         arena_strdup(catalog->arena, name->database ? name->database : scope.database);
     table->name = name->name;
+    table->shadowed = NULL;
     TRY(ddl_check_name(table->database, name->where, err) &&
         ddl_check_name(table->name, name->where, err) &&
         catalog_lookup(catalog, scope.database, name, &existing, err));

@@ -56,7 +56,7 @@ static size_t entry_index(const Catalog *catalog, const char *database, const ch
     return low;
 }
 
-Entry *catalog_entry(const Catalog *catalog, const char *database, const char *name)
+static Entry *catalog_entry(const Catalog *catalog, const char *database, const char *name)
 {
     size_t index = entry_index(catalog, database, name);
     if (index == catalog->entries.count)
@@ -65,7 +65,7 @@ Entry *catalog_entry(const Catalog *catalog, const char *database, const char *n
     return compare_entry(entry, database, name) == 0 ? entry : NULL;
 }
 
-Entry *catalog_put(Catalog *catalog, const char *database, const char *name, TableDef *table)
+void catalog_put(Catalog *catalog, const char *database, const char *name, TableDef *table)
 {
     Entry *entry = catalog_entry(catalog, database, name);
     if (!entry) {
@@ -76,7 +76,6 @@ Entry *catalog_put(Catalog *catalog, const char *database, const char *name, Tab
     }
     *entry =
         (Entry){arena_strdup(catalog->arena, database), arena_strdup(catalog->arena, name), table};
-    return entry;
 }
 
 Database *catalog_database(const Catalog *catalog, const char *name)
@@ -146,8 +145,7 @@ bool catalog_has_database(Catalog *catalog, const char *name, bool *out, Error *
         return true;
     Names names;
     TRY(catalog_databases(catalog, catalog->arena, &names, err));
-    for (size_t i = 0; i < names.count; i++)
-        *out |= strcmp(names.items[i], name) == 0;
+    *out = names_find(&names, name) != STR_NOT_FOUND;
     return true;
 }
 
@@ -212,10 +210,9 @@ bool catalog_find(Catalog *catalog, const char *current, const AstTableName *nam
     TRY(catalog_lookup(catalog, current, name, out, err));
     if (!*out)
         return fail_missing(catalog, database, name, err);
-    const Entry *entry = catalog_entry(catalog, database, name->name);
-    if (entry && entry->fault)
-        *err = *entry->fault;
-    return !entry || !entry->fault;
+    if ((*out)->fault)
+        *err = *(*out)->fault;
+    return !(*out)->fault;
 }
 
 static bool table_holds(const TableDef *table, const char *directory)

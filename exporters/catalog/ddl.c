@@ -15,7 +15,7 @@ void catalog_define(Catalog *catalog, TableDef *table)
 
 void catalog_forget(Catalog *catalog, const TableDef *table)
 {
-    catalog_put(catalog, table->database, table->name, NULL);
+    catalog_put(catalog, table->database, table->name, table->shadowed);
 }
 
 /* Names become the names of folders and files. */
@@ -94,13 +94,18 @@ const char *const storage_handlers[TABLE_VIEW] = {
     [TABLE_POSTGRES] = "org.apache.hive.storage.jdbc.JdbcStorageHandler",
 };
 
+void storage_note_handler(TableStorage *storage, const char *handler, Arena *arena)
+{
+    storage->unreadable = arena_printf(arena, "is stored by %s", handler);
+    storage->file_format = arena_printf(arena, "STORED BY '%s'", handler);
+}
+
 static void note_unreadable(Arena *arena, const AstFormat *format, TableDef *table)
 {
     TableStorage *storage = &table->storage;
     const char *transactional = properties_get(&storage->properties, "transactional", "");
     if (format->handler && table->kind == TABLE_FILES) {
-        storage->unreadable = arena_printf(arena, "is stored by %s", format->handler);
-        storage->file_format = arena_printf(arena, "STORED BY '%s'", format->handler);
+        storage_note_handler(storage, format->handler, arena);
     } else if (format->stored_as && strchr(format->stored_as, '.')) {
         storage->unreadable = arena_printf(arena, "is read by %s", format->stored_as);
         storage->file_format = arena_printf(arena, "STORED AS INPUTFORMAT '%s' OUTPUTFORMAT '%s'",
@@ -141,6 +146,21 @@ static bool set_storage(Catalog *catalog, DdlScope scope, const Statement *state
     return true;
 }
 
+/* As in Hive, TBLPROPERTIES such as a header's line count stay behind. USING csv has only OPTIONS.
+ */
+static void copy_format(const TableStorage *model, TableStorage *storage, Arena *arena)
+{
+    storage->serde = model->serde;
+    storage->unreadable = model->unreadable;
+    storage->file_format = model->file_format;
+    for (size_t i = 0; i < model->properties.count; i++) {
+        Property property = model->properties.items[i];
+        if (strcmp(model->serde, "csv") == 0 ? strcmp(property.key, "path") != 0
+                                             : property_is_of_serde(property.key))
+            properties_put(&storage->properties, arena, property);
+    }
+}
+
 static bool copy_shape(Catalog *catalog, DdlScope scope, const Statement *statement,
                        TableDef *table, Error *err)
 {
@@ -149,19 +169,13 @@ static bool copy_shape(Catalog *catalog, DdlScope scope, const Statement *statem
     if (model->kind != TABLE_FILES)
         return fail_at(err, ERROR_USAGE, statement->other.where,
                        "LIKE can copy only a table of files, which \"%s\" is not", model->name);
-    table->columns = model->columns;
+    size_t count = model->columns.count - model->hidden_columns;
+    table->columns = (Schema){model->columns.items, count, count};
     table->comments = model->comments;
     table->partition_columns = model->partition_columns;
-    if (statement->format.serde)
-        return true;
-    table->storage.serde = model->storage.serde;
-    table->storage.unreadable = model->storage.unreadable;
-    table->storage.file_format = model->storage.file_format;
-    /* As in Hive, TBLPROPERTIES such as a header's line count stay behind. */
-    for (size_t i = 0; i < model->storage.properties.count; i++)
-        if (property_is_of_serde(model->storage.properties.items[i].key))
-            properties_put(&table->storage.properties, catalog->arena,
-                           model->storage.properties.items[i]);
+    const TableStorage *format = model->declared ? model->declared : &model->storage;
+    if (!statement->format.serde && !(statement->format.stored_as_text && format->unreadable))
+        copy_format(format, &table->storage, catalog->arena);
     return true;
 }
 
@@ -177,22 +191,41 @@ static AstColumns columns_of_result(Arena *arena, const Schema *result, Location
     return columns;
 }
 
+/* CREATE TABLE AS only names its partition columns, which take their types from the query. */
+static bool take_result_keys(Arena *arena, const AstColumns *named, AstColumns *columns,
+                             AstColumns *keys, Error *err)
+{
+    size_t first = columns->count - MIN(named->count, columns->count);
+    *keys = (AstColumns){0};
+    for (size_t i = 0; i < named->count; i++) {
+        const AstColumn *key = &named->items[i];
+        if (!first || key->type || strcmp(key->name, columns->items[first + i].name) != 0) {
+            fail_at(err, ERROR_USAGE, key->where, "cannot partition by \"%s\"", key->name);
+            return error_hint(err, "In CREATE TABLE AS, name the query's last columns, in their "
+                                   "order and without types.");
+        }
+        ARRAY_PUSH(arena, keys, columns->items[first + i]);
+    }
+    columns->count = first;
+    return true;
+}
+
 static bool set_columns(Arena *arena, const Statement *statement, const Schema *result,
                         TableDef *table, Error *err)
 {
-    if (result && (statement->columns.count || statement->partition_columns.count))
-        return fail_at(err, ERROR_USAGE, statement->where,
-                       "CREATE TABLE AS cannot list columns or partition columns");
+    if (result && statement->columns.count)
+        return fail_at(err, ERROR_USAGE, statement->where, "CREATE TABLE AS cannot list columns");
     AstColumns columns =
         result ? columns_of_result(arena, result, statement->where) : statement->columns;
+    AstColumns keys = statement->partition_columns;
+    TRY(!result || take_result_keys(arena, &statement->partition_columns, &columns, &keys, err));
     if (!columns.count && !statement->format.handler && !statement->format.stored_as)
         return fail_at(err, ERROR_USAGE, statement->table.where, "table \"%s\" has no columns",
                        table->name);
-    TRY(ddl_add_columns(arena, &columns, table, err) &&
-        ddl_add_columns(arena, &statement->partition_columns, table, err));
-    table->partition_columns = statement->partition_columns.count;
-    for (size_t i = 0; i < statement->partition_columns.count; i++) {
-        const AstColumn *column = &statement->partition_columns.items[i];
+    TRY(ddl_add_columns(arena, &columns, table, err) && ddl_add_columns(arena, &keys, table, err));
+    table->partition_columns = keys.count;
+    for (size_t i = 0; i < keys.count; i++) {
+        const AstColumn *column = &keys.items[i];
         if (type_is_nested(column->type))
             return fail_at(err, ERROR_USAGE, column->where,
                            "partition column \"%s\" cannot be of a nested type", column->name);
@@ -220,8 +253,8 @@ bool ddl_build(Catalog *catalog, DdlScope scope, const Statement *statement, con
     *out = NULL;
     TRY(ddl_check_name(database, name->where, err) && ddl_check_name(name->name, name->where, err));
     TRY(catalog_lookup(catalog, scope.database, name, &existing, err));
-    if (existing && !(statement->temporary && !existing->temporary) &&
-        !(statement->or_replace && is_view && existing->kind == TABLE_VIEW))
+    bool shadows = existing && statement->temporary && !existing->temporary;
+    if (existing && !shadows && !(statement->or_replace && is_view && existing->kind == TABLE_VIEW))
         return statement->if_not_exists || ddl_fail_exists(existing, name->where, err);
     TableDef *table = ARENA_NEW(catalog->arena, TableDef);
     *table = (TableDef){.database = arena_strdup(catalog->arena, database),
@@ -229,10 +262,12 @@ bool ddl_build(Catalog *catalog, DdlScope scope, const Statement *statement, con
                         .kind = is_view ? TABLE_VIEW : TABLE_FILES,
                         .external = statement->external,
                         .temporary = statement->temporary,
-                        .defined_at = statement->where};
+                        .defined_at = statement->where,
+                        .shadowed = shadows ? existing : NULL};
     *out = table;
     if (is_view) {
         table->view_query = arena_cstr(catalog->arena, statement->query_text);
+        table->view_database = arena_strdup(catalog->arena, scope.database);
         return ddl_add_columns(catalog->arena, &statement->columns, table, err);
     }
     TRY(statement->other.name ? copy_shape(catalog, scope, statement, table, err)

@@ -30,6 +30,12 @@ bool statement_alters_table(const Statement *statement);
 void catalog_define(Catalog *catalog, TableDef *table);
 void catalog_forget(Catalog *catalog, const TableDef *table);
 
+/* For a table that only its own script reads. Unless it declares how its text is delimited, its
+ * files take a form that can hold any value, and `declared` keeps its storage as it was. */
+void table_take_private_form(TableDef *table, bool has_row_format, Arena *arena);
+/* A copy for files that the script did not write: in the form declared, and not `rows_only`. */
+TableDef *table_for_foreign_files(const TableDef *table, Arena *arena);
+
 /* STORED BY's classes, by kind. One that is not among them counts as TABLE_FILES. */
 extern const char *const storage_handlers[TABLE_VIEW];
 TableKind table_kind_of_handler(const char *handler);

@@ -178,7 +178,7 @@ void table_append_ddl(const TableDef *table, DdlPurpose purpose, Buffer *out)
     bool is_view = table->kind == TABLE_VIEW;
     if (is_view && purpose == DDL_TO_STORE) {
         buffer_append_cstr(out, "USE ");
-        hiveql_append_name(out, table->database);
+        hiveql_append_name(out, table->view_database);
         buffer_append_cstr(out, ";\n");
     }
     buffer_printf(out, "CREATE %s%s ", table->external ? "EXTERNAL " : "",

@@ -11,8 +11,7 @@ typedef struct Database {
 
 typedef struct Entry {
     const char *database, *name;
-    TableDef *table;    /* NULL once dropped, which hides the metastore's too. */
-    const Error *fault; /* Why it cannot be used, though other tables can. */
+    TableDef *table; /* NULL once dropped, which hides the metastore's too. */
 } Entry;
 
 struct Catalog {
@@ -25,9 +24,9 @@ struct Catalog {
     ARRAY(Entry) entries; /* Sorted by database and name. */
 };
 
+void catalog_put(Catalog *catalog, const char *database, const char *name, TableDef *table);
 /* Each pointer is valid until the next is added. */
-Entry *catalog_entry(const Catalog *catalog, const char *database, const char *name); /* Or NULL. */
-Entry *catalog_put(Catalog *catalog, const char *database, const char *name, TableDef *table);
+
 Database *catalog_database(const Catalog *catalog, const char *name); /* Or NULL. */
 Database *catalog_put_database(Catalog *catalog, const char *name);
 
@@ -41,4 +40,6 @@ MUST_USE bool ddl_check_name(const char *name, Location where, Error *err);
 MUST_USE bool ddl_locate(Catalog *catalog, const char *directory, const char *path, Location where,
                          const char **out, Error *err);
 bool ddl_fail_exists(const TableDef *existing, Location where, Error *err);
+void storage_note_handler(TableStorage *storage, const char *handler, Arena *arena); /* Unknown. */
+void storage_unset(TableStorage *storage, const Properties *names, Arena *arena);
 bool property_is_of_serde(const char *key); /* Rather than of the table. */

@@ -59,11 +59,11 @@ static bool apply_alter(Catalog *catalog, const Definition *definition, Error *e
     TRY(catalog_lookup(catalog, definition->scope.database, &statement->table, &table, err));
     if (!table)
         return catalog_find(catalog, definition->scope.database, &statement->table, &table, err);
-    const Error *fault = catalog_entry(catalog, table->database, table->name)->fault;
+
     TRY(ddl_alter(catalog, definition->scope, statement, table, &altered, err));
     catalog_forget(catalog, table);
     catalog_define(catalog, altered);
-    catalog_entry(catalog, altered->database, altered->name)->fault = fault;
+
     return true;
 }
 
@@ -75,8 +75,8 @@ static bool apply(Catalog *catalog, const Definition *definition, Error *err)
         (statement->kind == STATEMENT_CREATE_TABLE && !statement->query)) {
         TRY(ddl_build(catalog, definition->scope, statement, NULL, &table, err));
         if (table) {
+            table->fault = definition->fault;
             catalog_define(catalog, table);
-            catalog_entry(catalog, table->database, table->name)->fault = definition->fault;
         }
         return true;
     }

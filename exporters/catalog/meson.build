@@ -9,4 +9,5 @@ sources += files(
   'load.c',
   'location.c',
   'partition.c',
+  'private_form.c',
 )

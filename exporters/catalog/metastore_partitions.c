@@ -33,21 +33,6 @@ typedef struct Search {
     const char *checked_columns; /* The CD_ID that was last found to agree with the table. */
 } Search;
 
-static bool values_of(const TableDef *table, const char *name, size_t known, Arena *arena,
-                      const char *const **out, Error *err)
-{
-    const char **values = ARENA_ARRAY(arena, const char *, table->partition_columns);
-    Str rest = str_of(name), part, key;
-    size_t count = 0;
-    while (count < known && str_split(&rest, '/', &part) && str_split(&part, '=', &key) &&
-           part.data)
-        values[count++] = partition_unescape(arena_cstr(arena, part), arena);
-    *out = values;
-    return (count == known && !rest.data) ||
-           fail(err, ERROR_DATA, "partition \"%s\" does not fit the partition columns of \"%s.%s\"",
-                name, table->database, table->name);
-}
-
 /* Makes an SQL array of the keys whose names, of `known` columns, pass the filter. Hive escapes
  * quotes and backslashes in a name, so the keys need only quoting. */
 static bool choose(const Search *search, const PGresult *rows, size_t known, Buffer *keys,
@@ -59,7 +44,8 @@ static bool choose(const Search *search, const PGresult *rows, size_t known, Buf
     for (int row = 0; row < PQntuples(rows); row++, arena_reset(scratch)) {
         const char *const *values;
         bool wanted = true;
-        TRY(values_of(search->table, PQgetvalue(rows, row, 1), known, scratch, &values, err));
+        TRY(partition_values_of_path(search->table, PQgetvalue(rows, row, 1), known, scratch,
+                                     &values, err));
         TRY(!filter.test || filter.test(filter.context, values, known, &wanted, err));
         if (wanted)
             buffer_printf(keys, "%s\"%s\"", keys->size > 1 ? "," : "", PQgetvalue(rows, row, 0));
@@ -122,8 +108,8 @@ static bool add_partition(PGconn *connection, Search *search, const PGresult *ro
                            pg_text(rows, first, SERDE, arena), &owner->parameters, arena, storage);
     Partition partition = {.storage = storage};
     TRY(check_columns(connection, search, pg_text(rows, first, COLUMNS_ID, arena), storage, err));
-    TRY(values_of(search->table, name, search->table->partition_columns, arena, &partition.values,
-                  err));
+    TRY(partition_values_of_path(search->table, name, search->table->partition_columns, arena,
+                                 &partition.values, err));
     ARRAY_PUSH(arena, search->out, partition);
     return true;
 }

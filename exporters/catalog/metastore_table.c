@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/secret.h"
 #include "catalog/ddl.h"
+#include "catalog/entries.h"
 #include "catalog/metastore_rows.h"
 #include "hiveql/parser.h"
 
@@ -119,13 +120,13 @@ static void classify(const PGresult *found, const MetastoreTable *owner, Arena *
         table->kind = table_kind_of_handler(handler);
     if (strcmp(type, "VIRTUAL_VIEW") == 0) {
         table->kind = TABLE_VIEW;
+        table->view_database = table->database;
         table->view_query = arena_strdup(arena, PQgetvalue(found, 0, VIEW_TEXT));
     }
     if (table->kind != TABLE_FILES) {
         storage->location = storage->unreadable = storage->file_format = NULL;
     } else if (handler) {
-        storage->unreadable = arena_printf(arena, "is stored by %s", handler);
-        storage->file_format = arena_printf(arena, "STORED BY '%s'", handler);
+        storage_note_handler(storage, handler, arena);
     }
 }
 

@@ -10,6 +10,11 @@ static const Field *partition_fields(const TableDef *table)
     return table->columns.items + table_data_columns(table);
 }
 
+static bool parse_value(const Type *type, const char *text, Arena *arena, Value *out)
+{
+    return text && !text_parse(type, str_of(text), &(TextOptions){0}, arena, out) && !out->is_null;
+}
+
 /* So that n=07 and n=7 are one partition. NULL if the text is not of the type. */
 static const char *normal_form(const Type *type, const char *text, Arena *arena)
 {
@@ -18,7 +23,7 @@ static const char *normal_form(const Type *type, const char *text, Arena *arena)
     if (type->kind == TYPE_STRING)
         return text;
     Value value;
-    if (text_parse(type, str_of(text), &(TextOptions){0}, arena, &value) || value.is_null)
+    if (!parse_value(type, text, arena, &value))
         return NULL;
     return type_is_string(type) ? text : arena_cstr(arena, text_print(type, value, arena));
 }
@@ -35,6 +40,9 @@ static bool place_key(const TableDef *table, const AstPartitionKey *key, Arena *
     if (values[index])
         return fail_at(err, ERROR_USAGE, key->where, "partition column \"%s\" is given twice",
                        key->column);
+    if (key->comparison)
+        return fail_at(err, ERROR_USAGE, key->where,
+                       "only a script can drop a range of partitions");
     if (!key->value)
         return true;
     values[index] = normal_form(fields[index].type, key->value, arena);
@@ -58,6 +66,32 @@ bool partition_values(const TableDef *table, const AstPartition *clause, bool wh
         return error_hint(err, "Name the partition: PARTITION (%s='...').", name);
     }
     *out = values;
+    return true;
+}
+
+bool partition_satisfies(const TableDef *table, const char *const *values, AstPartitionKey key,
+                         Arena *arena, bool *out, Error *err)
+{
+    const char *comparison = key.comparison;
+    const char *const *wanted = NULL;
+    key.comparison = NULL;
+    TRY(partition_values(table, &(AstPartition){.keys = {&key, 1}}, false, arena, &wanted, err));
+    if (!comparison) {
+        *out = partition_matches(table, wanted, values);
+        return true;
+    }
+    size_t at = fields_find(partition_fields(table), table->partition_columns, str_of(key.column));
+    const Type *type = partition_fields(table)[at].type;
+    Value own, bound;
+    *out =
+        parse_value(type, values[at], arena, &own) && parse_value(type, key.value, arena, &bound);
+    if (*out) {
+        int order = value_compare(type, own, bound);
+        *out = comparison[0] == '!' ? order != 0
+                                    : strchr(comparison, order < 0   ? '<'
+                                                         : order > 0 ? '>'
+                                                                     : '=') != NULL;
+    }
     return true;
 }
 
@@ -180,4 +214,19 @@ const char *partition_unescape(const char *escaped, Arena *arena)
     }
     *end = '\0';
     return strcmp(value, DEFAULT_PARTITION_NAME) == 0 ? NULL : value;
+}
+
+bool partition_values_of_path(const TableDef *table, const char *path, size_t known, Arena *arena,
+                              const char *const **out, Error *err)
+{
+    const char **values = ARENA_ARRAY(arena, const char *, table->partition_columns);
+    Str rest = str_of(path), part, key;
+    size_t count = 0;
+    while (count < known && str_split(&rest, '/', &part) && str_split(&part, '=', &key) &&
+           part.data)
+        values[count++] = partition_unescape(arena_cstr(arena, part), arena);
+    *out = values;
+    return (count == known && !rest.data) ||
+           fail(err, ERROR_DATA, "partition \"%s\" does not fit the partition columns of \"%s.%s\"",
+                path, table->database, table->name);
 }

@@ -13,6 +13,9 @@ MUST_USE bool partition_values(const TableDef *table, const AstPartition *clause
 
 /* Whether `values`, which are a Partition's, agree with each of `wanted` that is not NULL. */
 bool partition_matches(const TableDef *table, const char *const *wanted, const char *const *values);
+/* Whether a Partition's values pass one key of a DROP PARTITION, which may be a comparison. */
+MUST_USE bool partition_satisfies(const TableDef *table, const char *const *values,
+                                  AstPartitionKey key, Arena *arena, bool *out, Error *err);
 /* Whether DROP PARTITION has hidden the folder or metastore partition with these values. One in
  * `added_partitions` is never hidden. */
 bool partition_is_dropped(const TableDef *table, const char *const *values);
@@ -20,6 +23,9 @@ bool partition_is_dropped(const TableDef *table, const char *const *values);
 /* Such as "dt=2024-01-01/slot=10%3A00". */
 const char *partition_path(const TableDef *table, const char *const *values, Arena *arena);
 
+/* The reverse, for a path of the first `known` partition columns. */
+MUST_USE bool partition_values_of_path(const TableDef *table, const char *path, size_t known,
+                                       Arena *arena, const char *const **out, Error *err);
 /* The value that a folder's name spells after its "="; NULL for the default partition. */
 const char *partition_unescape(const char *escaped, Arena *arena);
 

@@ -24,6 +24,8 @@ typedef struct TableStorage {
     /* Why hivefeed cannot read it, as in "is stored as ORC"; NULL if it can. */
     const char *unreadable;
     const char *file_format; /* The clause that makes it so, such as "STORED AS ORC"; or NULL. */
+    /* The script wrote every file, so a line that looks like a header is a row all the same. */
+    bool rows_only;
 } TableStorage;
 
 typedef struct Partition {
@@ -49,6 +51,8 @@ struct TableDef {
     bool completed; /* By table_ready(). */
     bool unmade;    /* A dry run passed over its driver's create(). */
     Location defined_at;
+    const Error *fault; /* Why it cannot be used, though the other tables of its file can. */
+    TableDef *shadowed; /* The table that this temporary one hides, or NULL. */
     /* Data columns, then `partition_columns`, then `hidden_columns`, which SELECT * leaves out. */
     Schema columns;
     size_t partition_columns, hidden_columns;
@@ -56,7 +60,9 @@ struct TableDef {
     TableStorage storage;
     /* Those of the storage's properties that hold ${env:X}, with it still in place. */
     Properties unexpanded;
+    const TableStorage *declared; /* See table_take_private_form(); else NULL. */
     const char *view_query;
+    const char *view_database; /* Of its names that have none: the current one when it was made. */
 
     /* From ADD PARTITION. They count beside the folders that are discovered under the location. */
     Partitions added_partitions;

@@ -17,6 +17,11 @@ const Expr *expr_boolean(Planner *planner, bool flag)
     return expr_constant(planner, type_of(TYPE_BOOLEAN), (Value){.flag = flag});
 }
 
+const Expr *expr_bigint(Planner *planner, int64_t value)
+{
+    return expr_constant(planner, type_of(TYPE_BIGINT), (Value){.integer = value});
+}
+
 const Expr *expr_column(Planner *planner, PlanColumn column)
 {
     return keep(planner, (Expr){.kind = EXPR_COLUMN,
@@ -152,6 +157,14 @@ const Expr *expr_or_else(Planner *planner, const Expr *expr, Value fallback)
     return expr_make(planner, (Expr){.kind = EXPR_COALESCE, .type = expr->type, .args = args});
 }
 
+const Expr *expr_lenient(Planner *planner, const Expr *condition)
+{
+    if (!expr_can_fail(condition))
+        return condition;
+    Exprs args = EXPRS(planner, condition);
+    return expr_make(planner, (Expr){.kind = EXPR_LENIENT, .type = condition->type, .args = args});
+}
+
 void expr_split(Planner *planner, const Expr *condition, Exprs *conjuncts)
 {
     if (!condition || expr_is_true(condition))
@@ -194,6 +207,14 @@ bool expr_equal(const Expr *a, const Expr *b)
         if (!expr_equal(a->args.items[i], b->args.items[i]))
             return false;
     return true;
+}
+
+size_t exprs_find(const Exprs *exprs, const Expr *wanted)
+{
+    for (size_t i = 0; i < exprs->count; i++)
+        if (expr_equal(wanted, exprs->items[i]))
+            return i;
+    return STR_NOT_FOUND;
 }
 
 bool expr_is_call(const Expr *expr, const char *name)
@@ -284,10 +305,8 @@ const Expr *expr_inline(Planner *planner, const Expr *expr, const PlanColumns *c
 static const Expr *column_defined_as(Planner *planner, const Expr *expr, const void *context)
 {
     const Definitions *definitions = context;
-    for (size_t i = 0; i < definitions->exprs->count && expr->kind != EXPR_CONSTANT; i++)
-        if (expr_equal(expr, definitions->exprs->items[i]))
-            return expr_column(planner, definitions->columns->items[i]);
-    return NULL;
+    size_t at = expr->kind == EXPR_CONSTANT ? STR_NOT_FOUND : exprs_find(definitions->exprs, expr);
+    return at == STR_NOT_FOUND ? NULL : expr_column(planner, definitions->columns->items[at]);
 }
 
 const Expr *expr_outline(Planner *planner, const Expr *expr, const Exprs *exprs,

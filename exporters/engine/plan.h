@@ -76,6 +76,12 @@ typedef enum JoinKind {
     JOIN_MARK,
 } JoinKind;
 
+/* Whether it gives pairs of rows, and not each left row at most once. */
+static inline bool join_gives_pairs(JoinKind kind)
+{
+    return kind != JOIN_SEMI && kind != JOIN_ANTI && kind != JOIN_MARK;
+}
+
 typedef struct JoinKey {
     size_t left, right; /* Each in its own input. They have one layout and scale. */
     bool nulls_match;   /* <=> */
@@ -121,6 +127,17 @@ typedef struct Frame {
     bool rows; /* Else RANGE. The binder fills in the default frame. */
     FrameBound start, end;
 } Frame;
+
+static inline bool bound_has_offset(FrameBound bound)
+{
+    return bound.kind == BOUND_PRECEDING || bound.kind == BOUND_FOLLOWING;
+}
+
+/* Whether it is a RANGE with a distance, and so reads the order key's values. */
+static inline bool frame_measures_key(const Frame *frame)
+{
+    return !frame->rows && (bound_has_offset(frame->start) || bound_has_offset(frame->end));
+}
 
 typedef struct WindowCall {
     SetCall call;
@@ -178,6 +195,7 @@ struct Plan {
     ColumnRefs carried;
     PlanColumns added;
     size_t height;
+    const struct AstFrom *from; /* The part of a FROM clause whose rows it gives, or NULL. */
     union {
         ScanPlan scan;
         ARRAY(Exprs) rows;     /* VALUES */

@@ -68,7 +68,7 @@ Plan *plan_refresh(Planner *planner, Plan *plan)
     }
     plan->columns = (PlanColumns){0};
     columns_append(planner, &plan->columns, &plan->inputs.items[0]->columns);
-    if (plan->kind == PLAN_JOIN && join_gives_right(plan->join.kind))
+    if (plan->kind == PLAN_JOIN && join_gives_pairs(plan->join.kind))
         columns_append(planner, &plan->columns, &plan->inputs.items[1]->columns);
     columns_append(planner, &plan->columns, &plan->added);
     return plan;
@@ -144,9 +144,9 @@ PlanColumn extension_add(Planner *planner, Extension *extension, const Expr *exp
     size_t at = expr->kind == EXPR_COLUMN ? columns_find(given, expr->column) : STR_NOT_FOUND;
     if (at != STR_NOT_FOUND)
         return given->items[at];
-    for (size_t i = 0; i < extension->exprs.count; i++)
-        if (expr_equal(expr, extension->exprs.items[i]))
-            return extension->columns.items[i];
+    at = exprs_find(&extension->exprs, expr);
+    if (at != STR_NOT_FOUND)
+        return extension->columns.items[at];
     const char *name = arena_printf(planner->arena, "_e%zu", planner->column_count);
     PlanColumn column = column_for(planner, name, expr);
     ARRAY_PUSH(planner->arena, &extension->exprs, expr);

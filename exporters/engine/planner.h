@@ -16,6 +16,7 @@ typedef struct Planner {
 
 const Expr *expr_constant(Planner *planner, const Type *type, Value value);
 const Expr *expr_boolean(Planner *planner, bool flag);
+const Expr *expr_bigint(Planner *planner, int64_t value);
 const Expr *expr_column(Planner *planner, PlanColumn column);
 const Expr *expr_make(Planner *planner, Expr expr);
 Exprs exprs_of(Planner *planner, const Expr *const *items, size_t count);
@@ -31,12 +32,14 @@ const Expr *expr_logic(Planner *planner, ExprKind kind, Exprs args); /* AND or O
 const Expr *expr_if(Planner *planner, const Expr *condition, const Expr *then,
                     const Expr *otherwise);
 const Expr *expr_or_else(Planner *planner, const Expr *expr, Value fallback);
+const Expr *expr_lenient(Planner *planner, const Expr *condition); /* Itself, if it cannot fail. */
 
 /* Appends the parts of an AND. NULL and TRUE have none. */
 void expr_split(Planner *planner, const Expr *condition, Exprs *conjuncts);
 const Expr *expr_conjoin(Planner *planner, Exprs conjuncts); /* NULL if there are none. */
 
 bool expr_equal(const Expr *a, const Expr *b);
+size_t exprs_find(const Exprs *exprs, const Expr *wanted); /* The first equal, or STR_NOT_FOUND. */
 bool expr_is_call(const Expr *expr, const char *name);
 bool expr_is_true(const Expr *expr);
 bool expr_can_fail(const Expr *expr);
@@ -94,11 +97,6 @@ Plan *plan_copy(Planner *planner, const Plan *plan);
 static inline uint64_t limit_end(LimitPlan limit)
 {
     return limit.count + MIN(limit.offset, NO_LIMIT - limit.count);
-}
-
-static inline bool join_gives_right(JoinKind kind)
-{
-    return kind != JOIN_SEMI && kind != JOIN_ANTI && kind != JOIN_MARK;
 }
 
 /* The keys and arguments that a node needs computed beside its input's columns. */

@@ -3,8 +3,8 @@
 #include "engine/bind/binder.h"
 #include "engine/explain.h"
 #include "engine/functions/cast.h"
-#include "engine/optimise/optimise.h"
-#include "engine/streaming/streaming.h"
+#include "engine/open.h"
+#include "engine/shared_from.h"
 
 struct Query {
     Planner planner;
@@ -13,6 +13,7 @@ struct Query {
     Schema schema;
     Names headings;
     QueryFacts facts;
+    uint64_t memory_lent; /* To a SharedFrom. */
 };
 
 static void count_scans(Query *query, const Plan *plan)
@@ -51,6 +52,7 @@ bool query_bind(const QueryContext *context, const AstQuery *ast, Query **out, E
                      .context = context,
                      .facts = &query->facts,
                      .database = context->database ? context->database : "default",
+                     .macros = context->macros,
                      .err = err};
     Bound bound;
     bool unique = true;
@@ -130,58 +132,27 @@ void query_set_range(Query *query, const TableDef *table, const Range *range)
     set_range(query->plan, table, range);
 }
 
-static bool optimise(Query *query, Plan **out, Error *err)
+bool queries_share_from(Query *const *queries, size_t count, const AstFrom *from, SharedFrom **out,
+                        Error *err)
 {
-    Planner *planner = &query->planner;
-    Plan *plan = push_down(planner, plan_copy(planner, query->plan));
-    TRY(choose_joins(planner, plan, err));
-    *out = settle_columns(planner, plan);
-    return true;
-}
-
-static size_t count_holders_of_rows(const Plan *plan)
-{
-    size_t count = plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_JOIN ||
-                   plan->kind == PLAN_SORT || plan->kind == PLAN_WINDOW;
-    for (size_t i = 0; i < plan->inputs.count; i++)
-        count += count_holders_of_rows(plan->inputs.items[i]);
-    return count;
-}
-
-static bool open_node(Planner *planner, const Plan *plan, uint64_t memory, Source **out, Error *err)
-{
-    static OperatorOpen *const operators[] = {
-        [PLAN_VALUES] = values_open,       [PLAN_FILTER] = transform_open,
-        [PLAN_PROJECT] = transform_open,   [PLAN_LIMIT] = limit_open,
-        [PLAN_UNION_ALL] = union_all_open, [PLAN_AGGREGATE] = aggregate_open,
-        [PLAN_JOIN] = join_open,           [PLAN_SORT] = sort_open,
-        [PLAN_WINDOW] = window_open,       [PLAN_GENERATE] = generate_open,
-    };
-    const ScanPlan *scan = &plan->scan;
-    if (plan->kind == PLAN_SCAN)
-        return scan->driver->open_scan(scan->table, &scan->request, planner->runtime, out, err);
-    Source **inputs = ARENA_ARRAY(planner->arena, Source *, plan->inputs.count);
-    for (size_t i = 0; i < plan->inputs.count; i++) {
-        if (!open_node(planner, plan->inputs.items[i], memory, &inputs[i], err)) {
-            while (i > 0)
-                source_free(inputs[--i]);
-            return false;
-        }
+    Planner *first = &queries[0]->planner;
+    uint64_t store_memory = first->runtime->memory / 4;
+    Branch *branches = ARENA_ARRAY(first->arena, Branch, count);
+    for (size_t i = 0; i < count; i++) {
+        branches[i] = (Branch){&queries[i]->planner, queries[i]->plan};
+        queries[i]->memory_lent = store_memory;
     }
-    return operators[plan->kind](plan, inputs, planner->runtime, memory, out, err);
+    return shared_from_read(branches, count, from, store_memory, out, err);
 }
 
 bool query_open(Query *query, Source **out, Error *err)
 {
-    Plan *plan;
-    TRY(optimise(query, &plan, err));
-    size_t holders = count_holders_of_rows(plan);
-    uint64_t share = query->planner.runtime->memory / MAX(holders, 1);
-    return open_node(&query->planner, plan, share, out, err);
+    uint64_t memory = query->planner.runtime->memory - query->memory_lent;
+    return plan_open(&query->planner, query->plan, memory, out, err);
 }
 
 bool query_explain(Query *query, Buffer *out, Error *err)
 {
     Plan *plan;
-    return optimise(query, &plan, err) && explain_plan(plan, out, err);
+    return plan_optimise(&query->planner, query->plan, &plan, err) && explain_plan(plan, out, err);
 }

@@ -1,12 +1,15 @@
 /* query.h: a SELECT from its syntax tree to its rows.
- *     query_bind() -> query_cast_to(), query_set_range() if wanted -> query_open() or
- * query_explain() Binding finds every mistake that can be found without reading rows, as an
- * ERROR_USAGE with its place. Lone expressions, as in a file name or a trailer, are in formula.h.
- */
+ *
+ *     query_bind -> query_cast_to, query_set_range if wanted -> query_open or query_explain
+ *
+ * Binding finds every mistake that can be found without reading rows, as an ERROR_USAGE with its
+ * place. Lone expressions, as in a file name or a trailer, are in formula.h. */
 #pragma once
 
 #include "tables/table.h"
 
+typedef struct AstFrom AstFrom;
+typedef struct AstMacro AstMacro;
 typedef struct AstQuery AstQuery;
 typedef struct Catalog Catalog;
 
@@ -28,6 +31,7 @@ typedef struct QueryContext {
     const char *database; /* The current one. */
     Runtime *runtime;
     Constants constants;
+    const AstMacro *macros; /* The newest, or NULL. */
 } QueryContext;
 
 typedef struct Query Query;
@@ -54,6 +58,8 @@ typedef struct QueryFacts {
     Location limit_at;
     bool filters_on_time; /* A condition depends on run.* or the current time. */
     Location time_filter_at;
+    bool asserts; /* It calls assert_true, and so is worth running even if its rows are not wanted.
+                   */
 } QueryFacts;
 
 const QueryFacts *query_facts(const Query *query);
@@ -65,6 +71,15 @@ MUST_USE bool query_cast_to(Query *query, const Field *columns, size_t count, co
 
 /* Every scan of `table`, which is one of the facts', reads only `range`. Borrows it. */
 void query_set_range(Query *query, const TableDef *table, const Range *range);
+
+/* For a multi-insert, whose queries all have the one `from`: reads it now, once, and keeps the rows
+ * and columns that any of them wants. They then see the same rows even if a table changes or `from`
+ * calls rand(). Free *out, which is set even on failure, after their sources and before them. */
+typedef struct SharedFrom SharedFrom;
+MUST_USE bool queries_share_from(Query *const *queries, size_t count, const AstFrom *from,
+                                 SharedFrom **out, Error *err);
+void shared_from_free(SharedFrom *shared);
+DEFINE_OWNED(SharedFrom, shared_from_free)
 
 /* The source borrows the query. Grouping, sorting and a join's smaller side run in here. The
  * batches' vectors may be printed. A query may be opened again. */

@@ -89,6 +89,15 @@ bool directory_stage(const DirectoryWrite *write, const Schema *schema, Source *
     return true;
 }
 
+Names directory_staged_names(const StagedWrite *self, Arena *arena)
+{
+    const FeedFiles *files = feed_files(self->feed);
+    Names names = {0};
+    for (size_t i = 0; i < files->count; i++)
+        ARRAY_PUSH(arena, &names, arena_strdup(arena, files->items[i].name));
+    return names;
+}
+
 bool directory_conclude(StagedWrite *self, bool ok, Error *err)
 {
     ok = ok && feed_publish(self->feed, err);

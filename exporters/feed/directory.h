@@ -39,6 +39,7 @@ typedef struct StagedWrite StagedWrite;
  * writing to the directory, so stage several in the order of their names. */
 MUST_USE bool directory_stage(const DirectoryWrite *write, const Schema *schema, Source *source,
                               Runtime *runtime, StagedWrite **out, Error *err);
+Names directory_staged_names(const StagedWrite *staged, Arena *arena); /* Below the directory. */
 /* Publishes the files if `ok`, and otherwise removes them and records *err. Frees `staged`. */
 MUST_USE bool directory_conclude(StagedWrite *staged, bool ok, Error *err);
 

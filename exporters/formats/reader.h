@@ -32,6 +32,7 @@ typedef struct ReadRequest {
     const WantedColumn *wanted; /* The batches' columns, in order; there may be none. */
     size_t wanted_count;
     Runtime *runtime;
+    bool rows_only; /* No line is a header or a title, whatever it looks like. */
 } ReadRequest;
 
 /* Immutable, so workers share it. Making one checks the format's properties. */

@@ -15,3 +15,8 @@ bool ast_expr_equal(const AstExpr *a, const AstExpr *b)
         TRY(ast_expr_equal(a->args.items[i], b->args.items[i]));
     return true;
 }
+
+bool ast_is_row(const AstExpr *expr)
+{
+    return expr->is_operator && strcmp(expr->name, "struct") == 0;
+}

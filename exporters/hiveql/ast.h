@@ -179,5 +179,14 @@ struct AstQuery {
     uint64_t limit, offset;
 };
 
+/* CREATE TEMPORARY MACRO. A script's macros are a list, from the newest. */
+typedef struct AstMacro {
+    const char *name;
+    Schema parameters;
+    const AstExpr *body;            /* NULL for DROP, which hides earlier ones of the name. */
+    const struct AstMacro *earlier; /* Those that its body can call. */
+} AstMacro;
+
+bool ast_is_row(const AstExpr *expr); /* (a, b) */
 /* Whether two expressions are written alike. Subqueries and windows are alike only if the same. */
 bool ast_expr_equal(const AstExpr *a, const AstExpr *b);

@@ -114,7 +114,8 @@ MUST_USE bool read_query_after(Parser *parser, AstWiths with, AstFrom *from, Ast
 /* parse_format.c */
 MUST_USE bool read_properties(Parser *parser, Properties *out);
 MUST_USE bool read_format_clause(Parser *parser, AstFormat *format, bool *found);
-MUST_USE bool read_partition(Parser *parser, AstPartition *out); /* After PARTITION. */
+MUST_USE bool read_partition(Parser *parser, bool may_compare,
+                             AstPartition *out); /* After PARTITION. */
 
 /* parse_create.c, parse_alter.c and parse_show.c. A statement's first keyword has been read. */
 MUST_USE bool read_create(Parser *parser, Statement *statement);
@@ -126,6 +127,9 @@ MUST_USE bool read_column(Parser *parser, AstColumns *out);
 MUST_USE bool read_columns(Parser *parser, AstColumns *out);
 MUST_USE bool read_partitions(Parser *parser, Statement *statement); /* Any number of them. */
 MUST_USE bool read_as_query(Parser *parser, Statement *statement);
+
+/* parse_command.c */
+MUST_USE bool parse_command(Str text, Arena *arena, Statement *statement, bool *found, Error *err);
 
 /* parse_insert.c */
 MUST_USE bool read_query_or_inserts(Parser *parser, Statement *statement);

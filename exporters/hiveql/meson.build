@@ -17,6 +17,8 @@ sources += files(
   'parse_type.c',
   'parse_window.c',
   'parser.c',
+  'quote.c',
+  'parse_command.c',
   'span.c',
   'split.c',
   'variables.c',

@@ -5,7 +5,7 @@ bool read_partitions(Parser *parser, Statement *statement)
 {
     while (accept_phrase(parser, "partition")) {
         AstPartition partition = {0};
-        TRY(read_partition(parser, &partition));
+        TRY(read_partition(parser, statement->kind == STATEMENT_DROP_PARTITIONS, &partition));
         if (statement->kind == STATEMENT_ADD_PARTITIONS && accept_phrase(parser, "location"))
             TRY(read_text(parser, "a location", &partition.location));
         ARRAY_PUSH(parser->arena, &statement->partitions, partition);
@@ -107,6 +107,10 @@ bool read_alter(Parser *parser, Statement *statement)
         return read_as_query(parser, statement);
     }
     TRY(read_partitions(parser, statement));
+    if (accept_phrase(parser, "concatenate")) { /* It merges small files, and changes no row. */
+        statement->kind = STATEMENT_NO_EFFECT;
+        return true;
+    }
     if (accept_phrase(parser, "set"))
         return read_set(parser, statement);
     return statement->partitions.count ? fail_expected(parser, "SET")

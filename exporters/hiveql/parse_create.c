@@ -167,9 +167,45 @@ static bool read_create_database(Parser *parser, Statement *statement)
     }
 }
 
+static bool read_create_macro(Parser *parser, Statement *statement)
+{
+    AstMacro *macro = &statement->macro;
+    AstExpr *body = NULL;
+    statement->kind = STATEMENT_MACRO;
+    TRY(read_name(parser, "a macro's name", &macro->name) && expect(parser, "("));
+    while (!accept_phrase(parser, ")")) {
+        Field parameter = {0};
+        TRY(!macro->parameters.count || expect(parser, ","));
+        TRY(read_name(parser, "a parameter", &parameter.name) &&
+            read_type(parser, &parameter.type));
+        ARRAY_PUSH(parser->arena, &macro->parameters, parameter);
+    }
+    TRY(read_expression(parser, &body));
+    macro->body = body;
+    return true;
+}
+
+static bool read_create_function(Parser *parser, Statement *statement)
+{
+    const char *ignored = NULL;
+    statement->kind = STATEMENT_CREATE_FUNCTION;
+    TRY(read_name(parser, "a function's name", &statement->name) && expect(parser, "as") &&
+        read_text(parser, "a class name", &ignored));
+    for (const char *before = "using"; accept_phrase(parser, before); before = ",")
+        TRY(read_name(parser, "JAR, FILE or ARCHIVE", &ignored) &&
+            read_text(parser, "a path", &ignored));
+    return true;
+}
+
+static bool read_drop_routine(Parser *parser, Statement *statement, StatementKind kind)
+{
+    statement->kind = kind;
+    accept_phrase(parser, "if exists");
+    return read_name(parser, "a name", &statement->macro.name);
+}
+
 static const Refusal other_objects[] = {
     {"function", HINT_CLUSTER},
-    {"macro", "Write the expression out, or put it in a view."},
     {"materialized view", "Use a plain view."},
     {"transactional table", HINT_CLUSTER},
     {"index", NULL},
@@ -181,6 +217,10 @@ bool read_create(Parser *parser, Statement *statement)
 {
     if (accept_phrase(parser, "database") || accept_phrase(parser, "schema"))
         return read_create_database(parser, statement);
+    if (accept_phrase(parser, "temporary macro"))
+        return read_create_macro(parser, statement);
+    if (accept_phrase(parser, "temporary function"))
+        return read_create_function(parser, statement);
     statement->or_replace = accept_phrase(parser, "or replace");
     statement->temporary = accept_phrase(parser, "temporary");
     statement->external = !accept_phrase(parser, "managed") && accept_phrase(parser, "external");
@@ -194,6 +234,10 @@ bool read_create(Parser *parser, Statement *statement)
 
 bool read_drop(Parser *parser, Statement *statement)
 {
+    if (accept_phrase(parser, "temporary macro"))
+        return read_drop_routine(parser, statement, STATEMENT_MACRO);
+    if (accept_phrase(parser, "temporary function"))
+        return read_drop_routine(parser, statement, STATEMENT_NO_EFFECT);
     accept_phrase(parser, "temporary");
     TRY(refuse_any(parser, other_objects));
     if (accept_phrase(parser, "database") || accept_phrase(parser, "schema"))

@@ -110,6 +110,7 @@ static void choose_file_format(AstFormat *format, const char *name)
         format->serde = "org.apache.hadoop.hive.serde2.JsonSerDe";
     else if (strcmp(name, "textfile") != 0)
         format->stored_as = name;
+    format->stored_as_text = !format->stored_as;
 }
 
 static bool read_stored_as(Parser *parser, AstFormat *format)
@@ -124,6 +125,7 @@ static bool read_stored_as(Parser *parser, AstFormat *format)
         read_text(parser, "a class name", &format->output_format));
     if (!str_ends_with(str_of(name), STR(".TextInputFormat")))
         format->stored_as = name;
+    format->stored_as_text = !format->stored_as;
     return true;
 }
 
@@ -181,14 +183,24 @@ static bool read_partition_value(Parser *parser, const char **out)
     return true;
 }
 
-bool read_partition(Parser *parser, AstPartition *out)
+static const char *accept_comparison(Parser *parser)
+{
+    static const char *const comparisons[] = {"<", "<=", ">", ">=", "!="};
+    for (size_t i = 0; i < COUNT_OF(comparisons); i++)
+        if (accept_phrase(parser, comparisons[i]))
+            return comparisons[i];
+    return accept_phrase(parser, "<>") ? "!=" : NULL;
+}
+
+bool read_partition(Parser *parser, bool may_compare, AstPartition *out)
 {
     out->where = parser_place(parser);
     TRY(expect(parser, "("));
     do {
         AstPartitionKey key = {.where = parser_place(parser)};
         TRY(read_name(parser, "a partition column", &key.column));
-        if (accept_phrase(parser, "="))
+        key.comparison = may_compare ? accept_comparison(parser) : NULL;
+        if (key.comparison || accept_phrase(parser, "="))
             TRY(read_partition_value(parser, &key.value));
         ARRAY_PUSH(parser->arena, &out->keys, key);
     } while (accept_phrase(parser, ","));

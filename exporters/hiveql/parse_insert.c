@@ -22,7 +22,7 @@ static bool read_target(Parser *parser, AstInsert *insert)
     accept_phrase(parser, "table");
     TRY(read_table_name(parser, &insert->table));
     if (accept_phrase(parser, "partition"))
-        TRY(read_partition(parser, &insert->partition));
+        TRY(read_partition(parser, false, &insert->partition));
     insert->if_not_exists = accept_phrase(parser, "if not exists");
     return !peek(parser, "(") || query_starts_at(parser->next + 1) ||
            read_name_list(parser, &insert->columns);
@@ -32,7 +32,7 @@ static bool read_insert(Parser *parser, AstWiths with, AstFrom *from, Statement 
 {
     AstInsert insert = {0};
     TRY(read_target(parser, &insert));
-    if (!with.count)
+    if (!with.count && !from)
         TRY(read_with(parser, &with));
     TRY(read_query_after(parser, with, from, &insert.query));
     statement->kind = STATEMENT_INSERT;
@@ -49,6 +49,7 @@ bool read_query_or_inserts(Parser *parser, Statement *statement)
         TRY(read_from(parser, &from));
     if (!peek(parser, "insert"))
         return read_query_after(parser, with, from, &statement->query);
+    statement->from = from;
     do {
         TRY(read_insert(parser, with, from, statement));
     } while (from && peek(parser, "insert"));

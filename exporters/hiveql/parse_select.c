@@ -84,7 +84,7 @@ static bool read_grouping_sets(Parser *parser, AstSelect *select)
         AstExpr *key = NULL;
         if (!accept_phrase(parser, "( )"))
             TRY(read_expression(parser, &key));
-        bool is_list = key && key->is_operator && strcmp(key->name, "struct") == 0;
+        bool is_list = key && ast_is_row(key);
         for (size_t i = 0; key && i < (is_list ? key->args.count : 1); i++)
             TRY(add_to_set(parser, select, listed, is_list ? key->args.items[i] : key, &set));
         ARRAY_PUSH(parser->arena, &select->grouping_sets, set);

@@ -1,5 +1,4 @@
 /* parser.c: the entry points, and the choice of statement. */
-#include "base/secret.h"
 #include "base/suggest.h"
 #include "hiveql/grammar.h"
 #include "hiveql/span.h"
@@ -111,94 +110,6 @@ static bool parser_start(Str text, Location start, Arena *arena, Buffer *tokens,
     TRY(tokenize(text, start, tokens, err));
     *out = (Parser){(const Token *)tokens->data, start.path, arena, err};
     return true;
-}
-
-/* Takes the next word off *text, with the space around it, if it is this one. */
-static bool take_word(Str *text, const char *word)
-{
-    size_t size = strlen(word);
-    if (text->size < size || !str_equal_fold(str_slice(*text, 0, size), str_of(word)) ||
-        (text->size > size && span_at(str_skip(*text, size)).kind != SPAN_SPACE))
-        return false;
-    *text = str_skip(*text, size);
-    while (text->size && span_at(*text).kind == SPAN_SPACE)
-        *text = str_skip(*text, span_at(*text).size);
-    return true;
-}
-
-/* A command takes all up to the semicolon, so a missing one would swallow the next statement. A
- * variable, though, may well hold a query of several lines. */
-static bool check_ends(Str arguments, const Statement *statement, Error *err)
-{
-    static const char *const starts[] = {"SET", "INSERT", "CREATE", "DROP", "USE", "SELECT"};
-    bool may_be_query = memchr(arguments.data, '(', arguments.size) ||
-                        str_equal_fold(str_clip(arguments, 6), STR("select"));
-    Str line;
-    str_split(&arguments, '\n', &line);
-    while (str_split(&arguments, '\n', &line)) {
-        line = str_trim(line);
-        for (size_t i = 0; i < COUNT_OF(starts) - may_be_query; i++) {
-            if (!take_word(&line, starts[i]))
-                continue;
-            fail_at(err, ERROR_USAGE, statement->where, "this statement runs into the next %s",
-                    starts[i]);
-            return error_hint(err, "End each statement with a semicolon.");
-        }
-    }
-    return true;
-}
-
-/* The value is the rest of the statement as it stands, quotes included. */
-static bool parse_set(Str text, Arena *arena, Statement *statement, Error *err)
-{
-    SCOPED_BUFFER plain = {0};
-    for (size_t at = 0; at < text.size;) {
-        Span span = statement_span_at(text, at);
-        if (span.kind == SPAN_SPACE && span.size > 1)
-            buffer_append_char(&plain, ' ');
-        else if (span.kind != SPAN_COMMENT && text.data[at] != '\r')
-            buffer_append(&plain, str_slice(text, at, at + span.size));
-        at += span.size;
-    }
-    Str rest = str_skip(buffer_str(&plain), strlen("set"));
-    size_t equals = str_find(rest, STR("="));
-    statement->kind = STATEMENT_SET;
-    statement->name = arena_cstr(arena, str_trim(str_slice(rest, 0, MIN(equals, rest.size))));
-    if (equals == STR_NOT_FOUND)
-        return true;
-    statement->value = arena_cstr(arena, str_trim(str_skip(rest, equals + 1)));
-    if (names_a_secret(str_of(statement->name)))
-        secret_register(statement->value);
-    return check_ends(str_of(statement->value), statement, err);
-}
-
-/* The commands of Hive's shell, whose arguments are not made of tokens. */
-static bool parse_command(Str text, Arena *arena, Statement *statement, bool *found, Error *err)
-{
-    Str rest = text;
-    *found = true;
-    if (take_word(&rest, "set"))
-        return parse_set(text, arena, statement, err);
-    if (take_word(&rest, "dfs") || str_starts_with(text, STR("!"))) {
-        fail_at(err, ERROR_USAGE, statement->where, "shell and dfs commands are not supported");
-        return error_hint(err, "Run it from the script that calls hivefeed.");
-    }
-    if (take_word(&rest, "reset")) {
-        statement->kind = STATEMENT_RESET;
-        statement->name = arena_cstr(arena, rest);
-    } else if (take_word(&rest, "source")) {
-        statement->kind = STATEMENT_SOURCE;
-        statement->location = arena_cstr(arena, rest);
-    } else if (take_word(&rest, "quit") || take_word(&rest, "exit")) {
-        statement->kind = STATEMENT_EXIT;
-    } else if (take_word(&rest, "add") || take_word(&rest, "analyze") ||
-               take_word(&rest, "reload") ||
-               (take_word(&rest, "delete") && take_word(&rest, "jar"))) {
-        statement->kind = STATEMENT_NO_EFFECT;
-    } else {
-        *found = false;
-    }
-    return !*found || check_ends(text, statement, err);
 }
 
 bool parse_statement(Str text, Location start, Arena *arena, Statement **out, Error *err)

@@ -15,6 +15,9 @@ MUST_USE bool parse_statement(Str text, Location start, Arena *arena, Statement 
  * is its twin with those left in place, which is fit to be shown or stored. */
 MUST_USE bool parse_with_variables(const Variables *variables, StatementText text, Arena *arena,
                                    Statement **out, Error *err);
+/* Whether, by its first words, it is one that scripts put after their export, such as DROP TABLE.
+ */
+bool statement_tidies_up(Str text);
 MUST_USE bool parse_query(Str text, Location start, Arena *arena, AstQuery **out, Error *err);
 MUST_USE bool parse_expression(Str text, Location start, Arena *arena, AstExpr **out, Error *err);
 /* Such as "map<string,decimal(10,2)>". */

@@ -12,6 +12,7 @@ typedef struct AstFormat {
     const char *serde;     /* A class name, or "csv" for USING csv; NULL if none was chosen. */
     Properties properties; /* Under Hive's names: field.delim and so on. */
     const char *stored_as; /* Such as "orc", or an input format's class; NULL for a text file. */
+    bool stored_as_text;   /* Said in so many words. */
     const char *output_format;
     const char *handler; /* STORED BY's class. */
 } AstFormat;
@@ -28,7 +29,8 @@ typedef ARRAY(AstColumn) AstColumns;
 typedef struct AstPartitionKey {
     Location where;
     const char *column;
-    const char *value; /* NULL if the rows supply it. */
+    const char *value;      /* NULL if the rows supply it. */
+    const char *comparison; /* In DROP PARTITION: "<", "<=", ">", ">=" or "!=". NULL for "=". */
 } AstPartitionKey;
 
 typedef struct AstPartition {
@@ -58,6 +60,9 @@ typedef enum StatementKind {
     STATEMENT_USE,
     STATEMENT_SOURCE,
     STATEMENT_EXIT,
+    STATEMENT_ECHO,
+    STATEMENT_MACRO, /* CREATE and DROP. */
+    STATEMENT_CREATE_FUNCTION,
     STATEMENT_NO_EFFECT, /* ADD JAR, ANALYZE TABLE and others that cannot change a result here. */
     STATEMENT_CREATE_DATABASE,
     STATEMENT_CREATE_TABLE,
@@ -96,12 +101,14 @@ typedef struct Statement {
     AstQuery *query; /* Also of CREATE VIEW and CREATE TABLE AS. */
     Str query_text;  /* Of CREATE VIEW. */
     ARRAY(AstInsert) inserts;
+    const AstFrom *from; /* The FROM that comes before them, or NULL. */
+    AstMacro macro;
 
     AstTableName table;
     AstTableName other; /* After LIKE or RENAME TO. */
     /* A database, a function, SET's key, a property, or the column to describe or change. */
     const char *name;
-    const char *value;    /* SET's value, or SHOW's pattern. */
+    const char *value;    /* SET's value, SHOW's pattern, or the words of !echo. */
     const char *location; /* As written; also the path of LOAD DATA and SOURCE. */
     AstColumns columns, partition_columns;
     AstFormat format;
@@ -111,3 +118,9 @@ typedef struct Statement {
     bool purge, cascade, formatted, local, overwrite;
     const struct Statement *unexpanded; /* See parse_with_variables(). */
 } Statement;
+
+/* Of CREATE TABLE. Spark gives it as the option "path". */
+static inline bool statement_has_location(const Statement *statement)
+{
+    return statement->location || properties_find(&statement->format.properties, "path");
+}

@@ -9,21 +9,10 @@ bool session_define(Session *session, TableDef *table, Error *err)
     return true;
 }
 
-static const char *full_name(const Session *session, const AstTableName *name)
-{
-    return arena_printf(session->arena, "%s.%s",
-                        name->database ? name->database : session->database, name->name);
-}
-
-static bool has_location(const Statement *statement)
-{
-    return statement->location || properties_find(&statement->format.properties, "path");
-}
-
 /* Whether nobody could find the table's files once the script has ended. */
 static bool ends_with_session(Session *session, const Statement *statement, const TableDef *table)
 {
-    if (has_location(statement))
+    if (statement_has_location(statement))
         return false;
     return table->temporary || (!session->options.save_directory &&
                                 catalog_lacks_warehouse(session->catalog, table->database) &&
@@ -33,43 +22,9 @@ static bool ends_with_session(Session *session, const Statement *statement, cons
 static bool move_to_scratch(Session *session, const Statement *statement, TableDef *table,
                             Error *err)
 {
-    TableStorage *storage = &table->storage;
-    TRY(session_scratch_location(session, &storage->location, err));
-    table->temporary = true;
-    if (statement->format.serde || statement->other.name)
-        return true;
-    /* Only this script reads the files, so they take the form that can hold any value. */
-    storage->unreadable = storage->file_format = NULL;
-    properties_set(&storage->properties, session->arena, "escape.delim", "\\");
-    properties_set(&storage->properties, session->arena, "serialization.escape.crlf", "true");
-    return true;
-}
-
-/* DROP TABLE deletes no file, so a new table may find those of an earlier one in its folder. */
-static bool meet_old_files(Session *session, const Statement *statement, const TableDef *table,
-                           Error *err)
-{
-    const char *location = table->storage.location;
-    bool dropped =
-        names_find(&session->dropped, full_name(session, &statement->table)) != STR_NOT_FOUND;
-    bool starts_empty = dropped && !table->external && !has_location(statement);
-    const TableDef *owner = catalog_table_at(session->catalog, location);
-    if (owner && (statement->query || starts_empty))
-        return fail_at(err, ERROR_REFUSED, statement->where,
-                       "folder \"%s\" holds the files of table \"%s.%s\"", location,
-                       owner->database, owner->name);
-    FileList files = {0};
-    if (statement->query ? !dropped : starts_empty)
-        TRY(folder_list(session, location, &files, err));
-    if (files.count && statement->query) {
-        fail_at(err, ERROR_REFUSED, statement->where, "the folder of table \"%s\" is not empty",
-                table->name);
-        error_set_detail(err, "\"%s\" holds \"%s\".", location, files.items[0].name);
-        return error_hint(err, "To replace its files, put DROP TABLE IF EXISTS %s first.",
-                          table->name);
-    }
-    if (files.count)
-        ARRAY_PUSH(session->arena, &session->stale, location);
+    TRY(session_scratch_location(session, &table->storage.location, err));
+    table->temporary = table->storage.rows_only = true;
+    table_take_private_form(table, statement->format.serde, session->arena);
     return true;
 }
 
@@ -78,7 +33,7 @@ static bool create_files(Session *session, const Statement *statement, TableDef 
     bool dry_run = session->runtime->dry_run,
          is_private = ends_with_session(session, statement, table);
     /* A LOCATION that is not there is more likely a slip, so it is left to stop the first read. */
-    bool makes_folder = !has_location(statement);
+    bool makes_folder = !statement_has_location(statement);
     FileList files = {0};
     if (dry_run && !is_private && (makes_folder || statement->query)) {
         /* An empty private folder stands in for one that only a real run would make. */
@@ -88,8 +43,25 @@ static bool create_files(Session *session, const Statement *statement, TableDef 
     if (is_private)
         return move_to_scratch(session, statement, table, err) &&
                folder_make(session, table->storage.location, err);
-    return dry_run || (meet_old_files(session, statement, table, err) &&
+    return dry_run || (leftovers_meet(session, statement, table, &table->storage.rows_only, err) &&
                        (!makes_folder || folder_make(session, table->storage.location, err)));
+}
+
+bool session_admit_files(Session *session, TableDef **table, Error *err)
+{
+    const TableDef *own = *table;
+    FileList files = {0};
+    if (!own->storage.rows_only)
+        return true;
+    TRY(!own->declared || folder_list(session, own->storage.location, &files, err));
+    if (files.count) {
+        fail(err, ERROR_USAGE, "table \"%s\" cannot hold other files beside the rows inserted",
+             own->name);
+        return error_hint(err, "Give it a ROW FORMAT, or load the files first.");
+    }
+    *table = table_for_foreign_files(own, session->arena);
+    catalog_define(session->catalog, *table);
+    return true;
 }
 
 static bool create_elsewhere(Session *session, TableDef *table, Error *err)
@@ -109,11 +81,9 @@ static bool fill(Session *session, const Statement *statement, TableDef *table, 
 {
     const TableOps *driver = NULL;
     Target target = {.bound = {.where = statement->where, .query = query, .overwrite = true},
-                     .spares_strangers = has_location(statement)};
-    return table_driver(table, &driver, err) &&
-           query_cast_to(query, table->columns.items, table->columns.count, table->name, err) &&
-           target_aim(session, table, &(AstPartition){0}, &target, err) &&
-           target_take_table_format(session, &target, err) && target_write(session, &target, err);
+                     .spares_strangers = statement_has_location(statement)};
+    return table_driver(table, &driver, err) && target_of_new_table(session, table, &target, err) &&
+           target_write(session, &target, err);
 }
 
 static bool create_table(Session *session, const Statement *statement, Error *err)
@@ -150,18 +120,33 @@ static bool create_view(Session *session, const Statement *statement, Error *err
            (!replaced || save_check(session, replaced, err)) && save_table(session, view, err);
 }
 
+static bool purges(const Statement *statement, const TableDef *table)
+{
+    return statement->purge && table->kind != TABLE_FILES && table->kind != TABLE_VIEW;
+}
+
+bool session_drop_later(Session *session, const Statement *statement, Error *err)
+{
+    TableDef *table = NULL;
+    TRY(ddl_find_dropped(session->catalog, session_scope(session, statement), statement, &table,
+                         err));
+    if (table && purges(statement, table))
+        return fail_at(err, ERROR_USAGE, statement->where,
+                       "a job cannot PURGE \"%s\" after its export", table->name);
+    return leftovers_note_drop(session, &statement->table, table, err);
+}
+
 static bool drop_table(Session *session, const Statement *statement, Error *err)
 {
     TableDef *table = NULL;
     const TableOps *driver = NULL;
     TRY(ddl_find_dropped(session->catalog, session_scope(session, statement), statement, &table,
                          err));
-    ARRAY_PUSH(session->arena, &session->dropped, full_name(session, &statement->table));
+    TRY((!table || save_check(session, table, err)) &&
+        leftovers_note_drop(session, &statement->table, table, err));
     if (!table)
         return true;
-    TRY(save_check(session, table, err));
-    if (statement->purge && table->kind != TABLE_FILES && table->kind != TABLE_VIEW &&
-        !session->runtime->dry_run)
+    if (purges(statement, table) && !session->runtime->dry_run)
         TRY(table_ready(table, session->runtime, session->arena, &driver, err) &&
             (!driver->purge || driver->purge(table, session->runtime, err)));
     catalog_forget(session->catalog, table);
@@ -194,12 +179,34 @@ static bool create_database(Session *session, const Statement *statement, Error 
            (existed || save_database(session, statement, err));
 }
 
+static bool names_other_files(const Statement *statement)
+{
+    for (size_t i = 0; i < statement->partitions.count; i++)
+        if (statement->partitions.items[i].location)
+            return true;
+    return statement->location;
+}
+
+static bool make_altered(Session *session, const Statement *written, TableDef **table,
+                         TableDef **out, Error *err)
+{
+    Statement statement = *written;
+    TRY(session_find(session, &statement.table, table, err));
+    if (names_other_files(&statement))
+        TRY(session_admit_files(session, table, err));
+    if (statement.kind == STATEMENT_DROP_PARTITIONS)
+        TRY(partitions_spell_out(session, *table, &statement, err));
+    TRY(ddl_alter(session->catalog, session_scope(session, &statement), &statement, *table, out,
+                  err));
+    if (statement.kind == STATEMENT_ADD_PARTITIONS)
+        leftovers_note_added(session, *table, *out);
+    return true;
+}
+
 static bool alter_table(Session *session, const Statement *statement, Error *err)
 {
     TableDef *table = NULL, *altered = NULL;
-    TRY(session_find(session, &statement->table, &table, err) &&
-        ddl_alter(session->catalog, session_scope(session, statement), statement, table, &altered,
-                  err));
+    TRY(make_altered(session, statement, &table, &altered, err));
     if (statement->kind == STATEMENT_REPAIR && !table->dropped_partitions.count) {
         catalog_define(session->catalog, altered);
         return true;

@@ -2,16 +2,10 @@
 #include <fnmatch.h>
 
 #include "base/path.h"
-#include "catalog/partition.h"
 #include "script/state.h"
-#include "tables/files/files.h"
+#include "tables/files/listing.h"
 
-static bool is_hidden(const char *name)
-{
-    return name[0] == '.' || name[0] == '_';
-}
-
-static bool file_kind(Session *session, const char *path, FileKind *out, Error *err)
+bool file_kind(Session *session, const char *path, FileKind *out, Error *err)
 {
     OWNED(Storage) storage = NULL;
     FileInfo info;
@@ -31,7 +25,7 @@ bool folder_list(Session *session, const char *directory, FileList *out, Error *
         storage_stat(storage, directory, &info, err));
     TRY(info.kind == FILE_MISSING || storage_list(storage, directory, session->arena, &all, err));
     for (size_t i = 0; i < all.count; i++)
-        if (!is_hidden(all.items[i].name))
+        if (!name_is_hidden(all.items[i].name))
             ARRAY_PUSH(session->arena, out, all.items[i]);
     return true;
 }
@@ -76,22 +70,28 @@ bool files_remove(Session *session, const Names *files, Error *err)
     return true;
 }
 
-bool session_partitions(Session *session, const TableDef *table, const AstPartition *clause,
-                        Partitions *out, Error *err)
+/* A scratch table's runs and locks go with it, or the state folder would grow for ever. */
+const char *folder_state(const Session *session, const char *directory)
 {
-    const char *const *wanted = NULL;
-    Partitions all = {0};
-    *out = (Partitions){0};
-    TRY(partition_values(table, clause ? clause : &(AstPartition){0}, false, session->arena,
-                         &wanted, err));
-    FileKind kind = FILE_DIRECTORY;
-    if (!table->list_partitions && !table->added_partitions.count && !session->runtime->dry_run)
-        TRY(file_kind(session, table->storage.location, &kind, err));
-    if (session->runtime->dry_run || kind == FILE_MISSING)
-        return true;
-    TRY(files_partitions(table, session->runtime, session->arena, &all, err));
-    for (size_t i = 0; i < all.count; i++)
-        if (partition_matches(table, wanted, all.items[i].values))
-            ARRAY_PUSH(session->arena, out, all.items[i]);
-    return true;
+    return session->scratch && path_is_within(directory, session->scratch)
+               ? path_join(session->arena, session->scratch, "state")
+               : session->options.state_directory;
+}
+
+bool folder_empty(Session *session, const char *directory, Error *err)
+{
+    DirectoryWrite write = {folder_state(session, directory), directory, FEED_TABLE_OVERWRITE};
+    return directory_load(&write, &(Names){0}, session->runtime, err) &&
+           leftovers_forget(session, directory, err);
+}
+
+bool table_empty(Session *session, const TableDef *table, const AstPartition *clause, Error *err)
+{
+    Partitions partitions;
+    if (!table->partition_columns && !clause)
+        return folder_empty(session, table->storage.location, err);
+    TRY(session_partitions(session, table, clause, &partitions, err));
+    for (size_t i = 0; i < partitions.count; i++)
+        TRY(folder_empty(session, partitions.items[i].storage->location, err));
+    return clause || leftovers_forget(session, table->storage.location, err);
 }

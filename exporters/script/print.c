@@ -1,5 +1,9 @@
 /* print.c: the statements whose rows go to standard output. */
+#include <inttypes.h>
+
+#include "base/log.h"
 #include "base/secret.h"
+#include "engine/operators/blocking.h"
 #include "script/console.h"
 #include "script/state.h"
 
@@ -40,12 +44,33 @@ bool print_plan(Session *session, Query *query, Error *err)
            (query_explain(query, &plan, err) && print_text(session, &plan, err));
 }
 
+static bool discard(UNUSED void *context, UNUSED Worker *worker, UNUSED const Batch *batch,
+                    UNUSED Error *err)
+{
+    return true;
+}
+
+/* A job has nowhere to put the rows, but a query that calls assert_true is there to stop it. */
+static bool run_for_job(Session *session, Query *query, Location where, Error *err)
+{
+    Source *source = NULL;
+    if (query_facts(query)->asserts)
+        return session->runtime->dry_run ||
+               (query_open(query, &source, err) &&
+                drain(source, (Consumer){discard}, NULL, session->runtime, err));
+    log_warning("the SELECT at line %" PRIu64 " is not run, since a job exports only its last",
+                where.line);
+    return true;
+}
+
 bool run_query(Session *session, const Statement *statement, Error *err)
 {
     OWNED(Query) query = NULL;
     TRY(session_bind(session, statement->query, &query, err));
     if (statement->explain)
         return print_plan(session, query, err);
+    if (session->options.mode == SESSION_JOB)
+        return run_for_job(session, query, statement->where, err);
     if (!prints(session))
         return true;
     session_begin_rows(session, true);

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "engine/functions/function.h"
 #include "script/state.h"
 #include "values/text.h"
 
@@ -26,7 +27,8 @@ Session *session_new(const SessionOptions *options)
                          .arena = catalog_arena(options->catalog),
                          .database = "default",
                          .initial_settings = options->runtime->settings,
-                         .initial_zone = options->runtime->zone};
+                         .initial_zone = options->runtime->zone,
+                         .initial_memory = options->runtime->memory};
     session->runtime->settings = (Properties){0};
     properties_merge(&session->runtime->settings, session->arena, &session->initial_settings);
     for (size_t i = 0; i < options->constants.count; i++)
@@ -81,26 +83,15 @@ bool session_find(Session *session, const AstTableName *name, TableDef **out, Er
     return catalog_find(session->catalog, session->database, name, out, err);
 }
 
-static bool refuse_stale(const Session *session, const TableDef *table, Location where, Error *err)
-{
-    const char *location = table->storage.location;
-    if (!location || names_find(&session->stale, location) == STR_NOT_FOUND)
-        return true;
-    fail_at(err, ERROR_REFUSED, where, "table \"%s\" still has the files of the one dropped",
-            table->name);
-    error_set_detail(err, "DROP TABLE deletes no file. They are in \"%s\".", location);
-    return error_hint(err, "Write to the table first, or empty it with TRUNCATE TABLE.");
-}
-
 bool session_bind(Session *session, const AstQuery *ast, Query **out, Error *err)
 {
     QueryContext *context = ARENA_NEW(session->arena, QueryContext);
     *context = (QueryContext){session->catalog, session->database, session->runtime,
-                              session->options.constants};
+                              session->options.constants, session->macros};
     TRY(query_bind(context, ast, out, err));
     const QueryFacts *facts = query_facts(*out);
     for (size_t i = 0; i < facts->tables.count; i++)
-        TRY(refuse_stale(session, facts->tables.items[i].table, ast->where, err));
+        TRY(leftovers_refuse_read(session, facts->tables.items[i].table, ast->where, err));
     return true;
 }
 
@@ -143,6 +134,35 @@ static bool run_source(Session *session, const Statement *statement, Error *err)
     return true;
 }
 
+static bool define_macro(Session *session, const Statement *statement, Error *err)
+{
+    AstMacro *macro = ARENA_NEW(session->arena, AstMacro);
+    *macro = statement->macro;
+    macro->earlier = session->macros;
+    const Function *own = function_find(str_of(macro->name));
+    if (macro->body && own && own->kind > FUNCTION_LAZY)
+        return fail(err, ERROR_USAGE,
+                    "a macro cannot replace \"%s\", which is not a scalar function", macro->name);
+    session->macros = macro;
+    return true;
+}
+
+/* Shared preambles declare many that are never called, and a call is refused where it stands. */
+static bool declare_function(const Statement *statement, Error *err)
+{
+    if (!function_find(str_of(statement->name)))
+        return true;
+    fail(err, ERROR_USAGE, "a Java function cannot replace the built-in \"%s\"", statement->name);
+    return error_hint(err, "If the built-in one gives the same results, remove this statement.");
+}
+
+static bool echo(Session *session, const char *words, Error *err)
+{
+    SCOPED_BUFFER line = {0};
+    buffer_printf(&line, "%s\n", words);
+    return print_text(session, &line, err);
+}
+
 static bool dispatch(Session *session, const Statement *statement, Str as_written, Error *err)
 {
     switch (statement->kind) {
@@ -166,6 +186,12 @@ static bool dispatch(Session *session, const Statement *statement, Str as_writte
     case STATEMENT_EXIT:
         session->exited = true;
         return true;
+    case STATEMENT_ECHO:
+        return echo(session, statement->value, err);
+    case STATEMENT_MACRO:
+        return define_macro(session, statement, err);
+    case STATEMENT_CREATE_FUNCTION:
+        return declare_function(statement, err);
     case STATEMENT_NO_EFFECT:
         return true;
     case STATEMENT_DESCRIBE:
@@ -229,35 +255,53 @@ static bool bind_final(Session *session, const Statement *statement, Target *out
            error_hint(err, "A job makes one feed: give each INSERT a job of its own.");
 }
 
-static bool is_exit(Str text)
+/* The statements after a job's export. Only dropping a table leaves a trace. */
+static bool tidy_up(Session *session, const StatementText *texts, size_t count, Error *err)
 {
-    return str_equal_fold(text, STR("exit")) || str_equal_fold(text, STR("quit"));
+    for (size_t i = 0; i < count; i++) {
+        Statement *statement = NULL;
+        TRY(parse(session, texts[i], &statement, err));
+        if (statement->kind == STATEMENT_EXIT)
+            break;
+        if (statement->kind == STATEMENT_SET && statement->value)
+            TRY(!str_starts_with(str_of(statement->name), STR("hivevar:")) ||
+                run_set(session, statement, texts[i].text, err));
+        if (statement->kind == STATEMENT_DROP_TABLE)
+            TRY(session_drop_later(session, statement, err));
+    }
+    return true;
+}
+
+static bool prepare_final(Session *session, StatementText text, FinalStatement *out, Error *err)
+{
+    Statement *statement = NULL;
+    Target target = {0};
+    bool bound =
+        parse(session, text, &statement, err) && bind_final(session, statement, &target, err);
+    if (target.bound.query)
+        ARRAY_PUSH(session->arena, &session->kept_queries, target.bound.query);
+    target.bound.where = text.where;
+    return (bound && target_hand_over(session, &target, out, err)) ||
+           error_place_if_none(err, text.where);
 }
 
 bool session_prepare(Session *session, Str script, Location start, FinalStatement *out, Error *err)
 {
     StatementTexts texts;
     TRY(script_split(script, start, session->arena, &texts, err));
-    while (texts.count && is_exit(texts.items[texts.count - 1].text))
-        texts.count--;
     if (!texts.count)
         return fail_at(err, ERROR_USAGE, start, "the query is empty");
-    StatementText last = texts.items[texts.count - 1];
-    for (size_t i = 0; i + 1 < texts.count; i++) {
+    size_t last = texts.count - 1;
+    while (last && statement_tidies_up(texts.items[last].text))
+        last--;
+    for (size_t i = 0; i < last; i++) {
         TRY(run_statement(session, texts.items[i], err));
         if (session->exited)
             return fail_at(err, ERROR_USAGE, texts.items[i].where,
                            "the script exits before its last statement");
     }
-    Statement *statement = NULL;
-    Target target = {0};
-    bool bound =
-        parse(session, last, &statement, err) && bind_final(session, statement, &target, err);
-    if (target.bound.query)
-        ARRAY_PUSH(session->arena, &session->kept_queries, target.bound.query);
-    target.bound.where = last.where;
-    return (bound && target_hand_over(session, &target, out, err)) ||
-           error_place_if_none(err, last.where);
+    return prepare_final(session, texts.items[last], out, err) &&
+           tidy_up(session, texts.items + last + 1, texts.count - last - 1, err);
 }
 
 bool session_expand(Session *session, Str script, Location start, StatementTexts *out, Error *err)

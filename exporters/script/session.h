@@ -78,7 +78,8 @@ typedef struct FinalStatement {
     Names partition_by; /* As in DirectoryWrite. */
 } FinalStatement;
 
-/* Runs all but the last statement, which must be a SELECT or a single INSERT, and binds that. */
+/* Binds the last statement, which must be a SELECT or a single INSERT, and runs those before it.
+ * Any that only tidy up, such as DROP TABLE, may follow it. */
 MUST_USE bool session_prepare(Session *session, Str script, Location start, FinalStatement *out,
                               Error *err);
 

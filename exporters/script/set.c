@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "base/secret.h"
 #include "base/suggest.h"
+#include "catalog/partition.h"
 #include "script/state.h"
 #include "values/zone.h"
 
@@ -11,11 +12,12 @@
 #define CODEC_KEY "mapreduce.output.fileoutputformat.compress.codec"
 
 typedef enum Treatment {
-    SETTING_TEXT, /* Honoured by whoever reads it, as are the next four. */
+    SETTING_TEXT, /* Honoured by whoever reads it, as are the next five. */
     SETTING_FLAG,
     SETTING_ZONE,
     SETTING_CODEC,
     SETTING_MEMORY,
+    SETTING_QUOTING,
     SETTING_FIXED,  /* Not implemented: it may only be set to `only`. */
     SETTING_TUNING, /* Cannot change a result. */
 } Treatment;
@@ -44,6 +46,7 @@ static const Setting settings[] = {
     {"hive.lazysimple.extended_boolean_literal", SETTING_FLAG},
     {"hive.variable.substitute", SETTING_FLAG},
     {"hive.metastore.warehouse.dir", SETTING_TEXT},
+    {"hive.support.quoted.identifiers", SETTING_QUOTING},
     {"hivefeed.memory", SETTING_MEMORY},
     {"hivefeed.hbase.scanners", SETTING_TEXT},
     {"hivefeed.hbase.settle.ms", SETTING_TEXT},
@@ -55,13 +58,13 @@ static const Setting settings[] = {
     {"hive.default.fileformat", SETTING_FIXED, "TextFile"},
     {"hive.default.fileformat.managed", SETTING_FIXED, "none"},
     {"hive.default.serde", SETTING_FIXED, SERDE_LAZY_SIMPLE_CLASS},
-    {"hive.exec.default.partition.name", SETTING_FIXED, "__HIVE_DEFAULT_PARTITION__"},
+    {"hive.exec.default.partition.name", SETTING_FIXED, DEFAULT_PARTITION_NAME},
     {"hive.fetch.output.serde", SETTING_FIXED, "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe"},
     {"hive.int.timestamp.conversion.in.seconds", SETTING_FIXED, "false"},
     {"hive.io.exception.handlers", SETTING_FIXED, ""},
     {"hive.mapred.supports.subdirectories", SETTING_FIXED, "true"},
     {"hive.masking.algo", SETTING_FIXED, "sha256"},
-    {"hive.support.quoted.identifiers", SETTING_FIXED, "column"},
+
     {"hive.test.currenttimestamp", SETTING_FIXED, ""},
     {"hive.test.mode", SETTING_FIXED, "false"},
     {"hive.use.googleregex.engine", SETTING_FIXED, "false"},
@@ -147,6 +150,16 @@ static bool fail_value(Property given, const char *wanted, Error *err)
                 str_show(given.value).text);
 }
 
+static bool fail_fixed(Property given, const Setting *setting, Error *err)
+{
+    fail(err, ERROR_USAGE, "setting \"%s\" to \"%s\" is not supported", given.key,
+         str_show(given.value).text);
+    return error_detail(err,
+                        "It could change the result, and hivefeed always behaves as with "
+                        "\"%s\".",
+                        setting->only);
+}
+
 static bool set_zone(Session *session, Str name, Error *err)
 {
     if (!str_equal_fold(name, STR("local")))
@@ -187,15 +200,11 @@ static bool apply(Session *session, Property given, Error *err)
         return (quantity_take(&rest, size_units, &session->runtime->memory) && !rest.size &&
                 session->runtime->memory >= MEMORY_LEAST) ||
                fail_value(given, "a size of at least 64KiB", err);
+    case SETTING_QUOTING:
+        return str_equal_fold(rest, STR("column")) || str_equal_fold(rest, STR("none")) ||
+               fail_value(given, "column or none", err);
     case SETTING_FIXED:
-        if (str_equal_fold(given.value, str_of(setting->only)))
-            return true;
-        fail(err, ERROR_USAGE, "setting \"%s\" to \"%s\" is not supported", given.key,
-             str_show(given.value).text);
-        return error_detail(err,
-                            "It could change the result, and hivefeed always behaves as with "
-                            "\"%s\".",
-                            setting->only);
+        return str_equal_fold(rest, str_of(setting->only)) || fail_fixed(given, setting, err);
     default:
         return check_other(given, setting, err);
     }
@@ -297,17 +306,27 @@ static bool is_named(Str names, const char *key)
     return named;
 }
 
+/* For the settings that the runtime holds in a form of its own. */
+static void undo(Session *session, const char *key)
+{
+    const Setting *setting = find_setting(key);
+    if (setting && setting->treatment == SETTING_ZONE)
+        session->runtime->zone = session->initial_zone;
+    if (setting && setting->treatment == SETTING_MEMORY)
+        session->runtime->memory = session->initial_memory;
+}
+
 void run_reset(Session *session, const Statement *statement)
 {
     Properties *current = &session->runtime->settings, kept = {0};
     Str names = str_of(statement->name);
     properties_merge(&kept, session->arena, &session->initial_settings);
     for (size_t i = 0; i < current->count; i++)
-        if (!is_named(names, current->items[i].key))
+        if (is_named(names, current->items[i].key))
+            undo(session, current->items[i].key);
+        else
             properties_put(&kept, session->arena, current->items[i]);
     *current = kept;
-    if (is_named(names, "hive.local.time.zone"))
-        session->runtime->zone = session->initial_zone;
 }
 
 bool setting_is_true(const Session *session, const char *key)

@@ -6,6 +6,14 @@
 #include "hiveql/parser.h"
 #include "script/session.h"
 
+/* See leftovers.c. All but the first are folders. */
+typedef struct Leftovers {
+    Names dropped;  /* As "database.table": all that DROP TABLE has named. */
+    Names made;     /* In the warehouse, by this session's CREATE TABLE. */
+    Names stale;    /* Hive would have emptied these. */
+    Names doubtful; /* Hive may have emptied these, which a LOCATION names. */
+} Leftovers;
+
 struct Session {
     SessionOptions options;
     Runtime *runtime;
@@ -15,6 +23,7 @@ struct Session {
     Properties hivevars, trusted; /* See Variables. */
     Properties initial_settings;  /* For RESET. */
     const TimeZone *initial_zone;
+    uint64_t initial_memory;
     ARRAY(Query *) kept_queries; /* Those that a definition or the caller borrows from. */
     size_t source_depth;
     bool exited;
@@ -22,10 +31,8 @@ struct Session {
     const char *scratch; /* The folder of tables that end with the session; NULL until needed. */
     int scratch_lock;
     size_t scratch_tables;
-    Names dropped; /* As "database.table": all that DROP TABLE has named. */
-    /* The locations of managed tables that were dropped and made again. Hive would have emptied
-     * them, so their files must not be read, and give way to the first write. */
-    Names stale;
+    const AstMacro *macros;
+    Leftovers leftovers;
 };
 
 /* session.c */
@@ -71,6 +78,39 @@ MUST_USE bool run_definition(Session *session, const Statement *statement, Error
 /* Puts the table in the catalog, and in the `tables` folder if the session saves. */
 MUST_USE bool session_define(Session *session, TableDef *table, Error *err);
 
+/* Replaces *table with a definition under which files from elsewhere are read rightly. */
+MUST_USE bool session_admit_files(Session *session, TableDef **table, Error *err);
+/* A DROP TABLE that follows a job's export: the definition stays for as long as that needs it. */
+MUST_USE bool session_drop_later(Session *session, const Statement *statement, Error *err);
+
+/* partitions.c */
+/* Those that match the clause, or all if it is NULL. A dry run sees none. */
+MUST_USE bool session_partitions(Session *session, const TableDef *table,
+                                 const AstPartition *clause, Partitions *out, Error *err);
+/* Replaces each clause of a DROP PARTITION that compares with one for each partition in range. */
+MUST_USE bool partitions_spell_out(Session *session, const TableDef *table, Statement *statement,
+                                   Error *err);
+/* Makes a partition that has been written visible, if it is not simply discovered. */
+MUST_USE bool partition_register(Session *session, const TableDef *table, const char *const *values,
+                                 Error *err);
+
+/* leftovers.c */
+/* `name` is the statement's, and `table` is NULL if there was none to drop. */
+MUST_USE bool leftovers_note_drop(Session *session, const AstTableName *name, const TableDef *table,
+                                  Error *err);
+/* For a table that is being created. Says whether the script starts it with no rows. */
+MUST_USE bool leftovers_meet(Session *session, const Statement *statement, const TableDef *table,
+                             bool *starts_empty, Error *err);
+void leftovers_note_added(Session *session, const TableDef *before, const TableDef *after);
+MUST_USE bool leftovers_refuse_read(const Session *session, const TableDef *table, Location where,
+                                    Error *err);
+/* Before a write to a text table, which may so become an overwrite. */
+MUST_USE bool leftovers_make_way(Session *session, FinalStatement *write, Error *err);
+/* Whether a folder of this partition would hold what Hive had deleted with it. */
+bool partition_is_leftover(Session *session, const TableDef *table, const char *const *values);
+MUST_USE bool leftovers_forget(Session *session, const char *directory,
+                               Error *err); /* Once empty. */
+
 /* scratch.c */
 /* A new place for a table that ends with the session. */
 MUST_USE bool session_scratch_location(Session *session, const char **out, Error *err);
@@ -99,16 +139,21 @@ MUST_USE bool target_of_insert(Session *session, const AstInsert *insert, Target
 /* Points the target at a text table, or at the partition that the clause names. */
 MUST_USE bool target_aim(Session *session, const TableDef *table, const AstPartition *clause,
                          Target *target, Error *err);
-MUST_USE bool target_take_table_format(Session *session, Target *target, Error *err);
+/* For CREATE TABLE AS, whose query the target already has. */
+MUST_USE bool target_of_new_table(Session *session, const TableDef *table, Target *target,
+                                  Error *err);
 
 /* write.c */
 MUST_USE bool run_inserts(Session *session, const Statement *statement, Error *err);
-MUST_USE bool run_load(Session *session, const Statement *statement, Error *err);
-MUST_USE bool run_truncate(Session *session, const Statement *statement, Error *err);
+DirectoryWrite write_of(const Session *session, const FinalStatement *bound);
 /* For a job, which writes the rows itself. */
 MUST_USE bool target_hand_over(Session *session, const Target *target, FinalStatement *out,
                                Error *err);
 MUST_USE bool target_write(Session *session, Target *target, Error *err);
+
+/* load.c */
+MUST_USE bool run_load(Session *session, const Statement *statement, Error *err);
+MUST_USE bool run_truncate(Session *session, const Statement *statement, Error *err);
 
 /* folders.c */
 /* The visible entries of a folder, in the session's arena; none if it is missing. */
@@ -117,7 +162,11 @@ MUST_USE bool folder_list(Session *session, const char *directory, FileList *out
 MUST_USE bool folder_match(Session *session, const char *path, Location where, Names *out,
                            Error *err);
 MUST_USE bool folder_make(Session *session, const char *directory, Error *err);
-/* Those that match the clause, or all if it is NULL. A dry run sees none. */
-MUST_USE bool session_partitions(Session *session, const TableDef *table,
-                                 const AstPartition *clause, Partitions *out, Error *err);
+/* The state folder in which writes to this directory are recorded. */
+const char *folder_state(const Session *session, const char *directory);
+MUST_USE bool folder_empty(Session *session, const char *directory, Error *err);
+/* The whole table, or the partitions that `clause` matches if it is not NULL. */
+MUST_USE bool table_empty(Session *session, const TableDef *table, const AstPartition *clause,
+                          Error *err);
+MUST_USE bool file_kind(Session *session, const char *path, FileKind *out, Error *err);
 MUST_USE bool files_remove(Session *session, const Names *files, Error *err);

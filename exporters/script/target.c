@@ -76,7 +76,7 @@ static bool target_of_directory(Session *session, const AstInsert *insert, Targe
 }
 
 /* Readers skip so many lines of every file, which must then not be rows. */
-bool target_take_table_format(Session *session, Target *target, Error *err)
+static bool take_table_format(Session *session, Target *target, Error *err)
 {
     const Properties *properties = &target->storage->properties;
     FinalStatement *bound = &target->bound;
@@ -113,9 +113,7 @@ bool target_aim(Session *session, const TableDef *table, const AstPartition *cla
                            ? target->storage->location
                            : path_join(session->arena, table->storage.location,
                                        partition_path(table, target->partition, session->arena));
-    /* Hive would have deleted the files of a managed table's dropped partition. */
-    bound->overwrite |=
-        !target->exists && !table->external && partition_is_dropped(table, target->partition);
+    bound->overwrite |= partition_is_leftover(session, table, target->partition);
     return true;
 }
 
@@ -129,7 +127,7 @@ static bool has_own_partitions(const TableDef *table, Arena *arena)
             added->storage->properties.items != table->storage.properties.items)
             return true;
     }
-    return table->list_partitions || table->dropped_partitions.count;
+    return table->list_partitions;
 }
 
 /* The clause may fix the first partition columns, and leave the rest to the rows. */
@@ -165,6 +163,14 @@ static bool aim_insert(Session *session, const TableDef *table, const AstPartiti
         path_join(arena, table->storage.location, partition_path(&fixed, values, arena)));
     target->storage = &table->storage;
     return true;
+}
+
+bool target_of_new_table(Session *session, const TableDef *table, Target *target, Error *err)
+{
+    const Schema *columns = &table->columns;
+    return query_cast_to(target->bound.query, columns->items, columns->count, table->name, err) &&
+           aim_insert(session, table, &(AstPartition){0}, target, err) &&
+           take_table_format(session, target, err);
 }
 
 static AstExpr *name_or_null(Arena *arena, const char *name, Location where)
@@ -257,7 +263,7 @@ bool target_of_insert(Session *session, const AstInsert *insert, Target *out, Er
         bind_rows(session, insert, table, out, err));
     out->skipped = insert->if_not_exists && out->exists;
     if (table->kind == TABLE_FILES)
-        return target_take_table_format(session, out, err);
+        return take_table_format(session, out, err);
     return driver->open_insert || fail_at(err, ERROR_USAGE, insert->table.where,
                                           "cannot insert into a %s table", driver->name);
 }

@@ -1,4 +1,4 @@
-/* write.c: INSERT, LOAD DATA and TRUNCATE. Text tables are published like any feed. */
+/* write.c: runs INSERT. Text tables are published like any feed. */
 #include "base/log.h"
 #include "base/path.h"
 #include "catalog/partition.h"
@@ -7,59 +7,20 @@
 
 #define MOST_STAGED 100 /* Each holds a few descriptors. */
 
-static bool empty_folder(Session *session, const char *directory, Error *err)
+/* A job publishes its rows itself, so the partitions that they reach are not known here. */
+static bool check_no_leftovers(const FinalStatement *write, Error *err)
 {
-    DirectoryWrite write = {session->options.state_directory, directory, FEED_TABLE_OVERWRITE};
-    return directory_load(&write, &(Names){0}, session->runtime, err);
-}
-
-static bool empty_table(Session *session, const TableDef *table, const AstPartition *clause,
-                        Error *err)
-{
-    Partitions partitions;
-    if (!table->partition_columns && !clause)
-        return empty_folder(session, table->storage.location, err);
-    TRY(session_partitions(session, table, clause, &partitions, err));
-    for (size_t i = 0; i < partitions.count; i++)
-        TRY(empty_folder(session, partitions.items[i].storage->location, err));
-    return true;
-}
-
-static bool take_stale(Session *session, const TableDef *table)
-{
-    size_t index = names_find(&session->stale, table->storage.location);
-    if (index != STR_NOT_FOUND)
-        session->stale.items[index] = session->stale.items[--session->stale.count];
-    return index != STR_NOT_FOUND;
-}
-
-/* Makes way for a write to a text table: see Session.stale. */
-static bool prepare_table(Session *session, FinalStatement *bound, Error *err)
-{
-    const TableDef *table = bound->table;
-    if (!table || table->kind != TABLE_FILES || !take_stale(session, table))
+    if (!write->partition_by.count || write->overwrite || write->table->external ||
+        !write->table->dropped_partitions.count)
         return true;
-    bound->overwrite = true;
-    return !table->partition_columns || empty_table(session, table, NULL, err);
+    fail(err, ERROR_USAGE, "the rows could join the files of a dropped partition");
+    return error_hint(err, "Use INSERT OVERWRITE, or name the partition.");
 }
 
-/* A folder is normally discovered, but not one that was dropped or that a metastore must list. */
-static bool register_partition(Session *session, const Target *target, Error *err)
+static bool register_named_partition(Session *session, const Target *target, Error *err)
 {
-    const TableDef *table = target->bound.table;
-    if (!table || !target->partition || target->exists ||
-        !(table->list_partitions || partition_is_dropped(table, target->partition)))
-        return true;
-    TableDef *copy = ARENA_NEW(session->arena, TableDef);
-    *copy = *table;
-    partition_add(copy, target->partition, NULL, session->arena);
-    if (!table->list_partitions)
-        return session_define(session, copy, err);
-    catalog_define(session->catalog, copy);
-    log_warning("the metastore is only read, so it does not list \"%s\" until MSCK REPAIR TABLE "
-                "runs in Hive",
-                target->bound.directory);
-    return true;
+    return !target->partition || target->exists ||
+           partition_register(session, target->bound.table, target->partition, err);
 }
 
 bool target_hand_over(Session *session, const Target *target, FinalStatement *out, Error *err)
@@ -67,21 +28,22 @@ bool target_hand_over(Session *session, const Target *target, FinalStatement *ou
     *out = target->bound;
     if (target->skipped)
         return fail(err, ERROR_REFUSED, "partition \"%s\" already exists", out->directory);
-    return session->runtime->dry_run ||
-           (prepare_table(session, out, err) && register_partition(session, target, err));
+    TRY(check_no_leftovers(out, err));
+    return session->runtime->dry_run || (leftovers_make_way(session, out, err) &&
+                                         register_named_partition(session, target, err));
 }
 
-static DirectoryWrite write_of(const Session *session, const FinalStatement *bound, uint64_t *files)
+DirectoryWrite write_of(const Session *session, const FinalStatement *bound)
 {
     FeedMode table_mode = bound->overwrite ? FEED_TABLE_OVERWRITE : FEED_TABLE_APPEND;
-    DirectoryWrite write = {.state = session->options.state_directory,
+    DirectoryWrite write = {.state = folder_state(session, bound->directory),
                             .directory = bound->directory,
                             .mode = bound->table ? table_mode : FEED_OVERWRITE,
                             .format = bound->format,
                             .codec = bound->codec,
                             .extension = bound->extension,
                             .partition_by = bound->partition_by};
-    write.files = files;
+
     write.format.zone = session->runtime->zone;
     if (!bound->table)
         write.neighbours = bound->neighbours;
@@ -95,8 +57,9 @@ static bool move_rows(Session *session, Target *target, uint64_t *files, Error *
     OWNED(Source) source = NULL;
     TRY(query_open(bound.query, &source, err));
     if (!bound.table || bound.table->kind == TABLE_FILES) {
-        TRY(prepare_table(session, &bound, err));
-        DirectoryWrite write = write_of(session, &bound, files);
+        TRY(leftovers_make_way(session, &bound, err));
+        DirectoryWrite write = write_of(session, &bound);
+        write.files = files;
         if (target->spares_strangers)
             write.mode = FEED_OVERWRITE;
         return directory_stage(&write, query_schema(bound.query), source, session->runtime,
@@ -109,13 +72,55 @@ static bool move_rows(Session *session, Target *target, uint64_t *files, Error *
            pipeline_run(session->runtime, source, sink, err);
 }
 
+/* The partitions that the rows chose and that DROP PARTITION has named, each perhaps repeatedly. */
+static bool list_revived(Session *session, const Target *target, Partitions *out, Error *err)
+{
+    const TableDef *table = target->bound.table;
+    Arena *arena = session->arena;
+    if (!target->bound.partition_by.count || !table->dropped_partitions.count)
+        return true;
+    Names names = directory_staged_names(target->staged, arena);
+    for (size_t i = 0; i < names.count; i++) {
+        TableStorage *storage = ARENA_NEW(arena, TableStorage);
+        storage->location =
+            path_parent(arena, path_join(arena, target->bound.directory, names.items[i]));
+        Partition partition = {.storage = storage};
+        TRY(partition_values_of_path(table, storage->location + strlen(table->storage.location) + 1,
+                                     table->partition_columns, arena, &partition.values, err));
+        if (partition_is_dropped(table, partition.values))
+            ARRAY_PUSH(arena, out, partition);
+    }
+    return true;
+}
+
+static bool clear_leftovers(Session *session, const Target *target, Partitions revived, Error *err)
+{
+    for (size_t i = 0; i < revived.count; i++) {
+        const char *folder = revived.items[i].storage->location;
+        if (partition_is_leftover(session, target->bound.table, revived.items[i].values))
+            TRY(target->bound.overwrite ? leftovers_forget(session, folder, err)
+                                        : folder_empty(session, folder, err));
+    }
+    return true;
+}
+
 /* Publishes what is staged if `ok`, and otherwise removes it. */
+static bool conclude_one(Session *session, Target *target, bool ok, Error *err)
+{
+    Partitions revived = {0};
+    ok = ok && list_revived(session, target, &revived, err) &&
+         clear_leftovers(session, target, revived, err);
+    TRY(directory_conclude(TAKE(target->staged), ok, err));
+    for (size_t i = 0; i < revived.count; i++)
+        TRY(partition_register(session, target->bound.table, revived.items[i].values, err));
+    return register_named_partition(session, target, err);
+}
+
 static bool conclude(Session *session, Target *const *targets, size_t count, bool ok, Error *err)
 {
     for (size_t i = 0; i < count; i++)
         if (targets[i]->staged)
-            ok = directory_conclude(TAKE(targets[i]->staged), ok, err) &&
-                 register_partition(session, targets[i], err);
+            ok = conclude_one(session, targets[i], ok, err);
     return ok;
 }
 
@@ -139,42 +144,56 @@ static bool share_directory(Arena *arena, Target *const *staged, size_t count, c
 }
 
 /* No target's files become visible until those of all are written. */
-static bool write_targets(Session *session, Target *targets, size_t count, Error *err)
+static bool write_in_order(Session *session, Target *const *order, size_t count, uint64_t *files,
+                           Error *err)
+{
+    OWNED(Arena) arena = arena_new();
+    size_t first = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        if (i - first == MOST_STAGED ||
+            share_directory(arena, order + first, i - first, order[i])) {
+            ok = conclude(session, order + first, i - first, true, err);
+            first = i;
+        }
+        ok = ok && move_rows(session, order[i], files, err);
+    }
+    return conclude(session, order, count, ok, err);
+}
+
+/* `from` is what all their queries read, if there are several. */
+static bool write_targets(Session *session, Target *targets, size_t count, const AstFrom *from,
+                          Error *err)
 {
     ARRAY(Target *) order = {0};
+    ARRAY(Query *) queries = {0};
     for (size_t i = 0; i < count; i++) {
         if (session->runtime->dry_run && targets[i].bound.table)
             log_notice("table \"%s\" is not written in a check or a dry run",
                        targets[i].bound.table->name);
-        if (!session->runtime->dry_run && !targets[i].skipped)
-            ARRAY_PUSH(session->arena, &order, &targets[i]);
+        if (session->runtime->dry_run || targets[i].skipped)
+            continue;
+        ARRAY_PUSH(session->arena, &order, &targets[i]);
+        ARRAY_PUSH(session->arena, &queries, targets[i].bound.query);
     }
     if (!order.count)
         return true;
     qsort((void *)order.items, order.count, sizeof(Target *), compare_targets);
-    OWNED(Arena) arena = arena_new();
+    OWNED(SharedFrom) shared = NULL;
     uint64_t files = 0;
-    size_t first = 0;
-    bool ok = true;
     session_begin_rows(session, false);
-    for (size_t i = 0; ok && i < order.count; i++) {
-        if (i - first == MOST_STAGED ||
-            share_directory(arena, order.items + first, i - first, order.items[i])) {
-            ok = conclude(session, order.items + first, i - first, true, err);
-            first = i;
-        }
-        ok = ok && move_rows(session, order.items[i], &files, err);
-    }
-    ok = conclude(session, order.items, order.count, ok, err);
+    bool ok =
+        (order.count == 1 || queries_share_from(queries.items, order.count, from, &shared, err)) &&
+        write_in_order(session, order.items, order.count, &files, err);
     return session_end_rows(session, ok, files);
 }
 
 bool target_write(Session *session, Target *target, Error *err)
 {
-    return write_targets(session, target, 1, err);
+    return write_targets(session, target, 1, NULL, err);
 }
 
-/* Hive reads once and then writes all; here each INSERT reads for itself, one after another. */
+/* Only FROM is read before anything is written. A later INSERT's subqueries read for themselves. */
 static bool check_independent(const Target *earlier, const Target *later, Error *err)
 {
     const FinalStatement *written = &earlier->bound;
@@ -206,7 +225,8 @@ static bool bind_and_write(Session *session, const Statement *statement, Target 
     }
     for (size_t i = 0; statement->explain && i < statement->inserts.count; i++)
         TRY(print_plan(session, targets[i].bound.query, err));
-    return statement->explain || write_targets(session, targets, statement->inserts.count, err);
+    return statement->explain ||
+           write_targets(session, targets, statement->inserts.count, statement->from, err);
 }
 
 bool run_inserts(Session *session, const Statement *statement, Error *err)
@@ -217,60 +237,4 @@ bool run_inserts(Session *session, const Statement *statement, Error *err)
         if (targets[i].bound.query)
             query_free(targets[i].bound.query);
     return written;
-}
-
-static bool find_text_table(Session *session, const AstTableName *name, TableDef **out, Error *err)
-{
-    const TableOps *driver = NULL;
-    TRY(session_find(session, name, out, err));
-    if ((*out)->kind != TABLE_FILES)
-        return fail_at(err, ERROR_USAGE, name->where, "\"%s\" is not a table of files", name->name);
-    return table_driver(*out, &driver, err);
-}
-
-static bool load_files(Session *session, const Statement *statement, Target *target, Error *err)
-{
-    const char *base = session->options.directory;
-    const char *path = statement->local
-                           ? path_resolve(session->arena, base, statement->location)
-                           : catalog_resolve(session->catalog, base, statement->location, true);
-    Names files = {0};
-    TRY(folder_match(session, path, statement->where, &files, err));
-    if (path_is_within(files.items[0], target->bound.directory))
-        return fail_at(err, ERROR_REFUSED, statement->where,
-                       "\"%s\" is already in the table's folder", files.items[0]);
-    TRY(prepare_table(session, &target->bound, err));
-    DirectoryWrite write = write_of(session, &target->bound, NULL);
-    TRY(directory_load(&write, &files, session->runtime, err) &&
-        register_partition(session, target, err));
-    log_notice("%zu file%s loaded into \"%s\"", files.count, files.count == 1 ? "" : "s",
-               write.directory);
-    /* Without LOCAL Hive moves the files, and scripts count on not loading them twice. */
-    return statement->local || files_remove(session, &files, err);
-}
-
-bool run_load(Session *session, const Statement *statement, Error *err)
-{
-    TableDef *table = NULL;
-    Target target = {.bound = {.where = statement->where, .overwrite = statement->overwrite}};
-    const AstPartition *clause =
-        statement->partitions.count ? statement->partitions.items : &(AstPartition){0};
-    if (!*statement->location)
-        return fail(err, ERROR_USAGE, "the path to load is empty");
-    TRY(find_text_table(session, &statement->table, &table, err) &&
-        target_aim(session, table, clause, &target, err));
-    return session->runtime->dry_run || load_files(session, statement, &target, err);
-}
-
-bool run_truncate(Session *session, const Statement *statement, Error *err)
-{
-    TableDef *table = NULL;
-    TRY(find_text_table(session, &statement->table, &table, err));
-    if (table->external)
-        return fail_at(err, ERROR_USAGE, statement->table.where,
-                       "cannot truncate \"%s\", which is an external table", table->name);
-    if (!statement->partitions.count)
-        take_stale(session, table);
-    return session->runtime->dry_run ||
-           empty_table(session, table, statement->partitions.items, err);
 }

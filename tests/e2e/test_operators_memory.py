@@ -37,15 +37,36 @@ QUERIES = {
 }
 
 
-@pytest.mark.parametrize("name", QUERIES)
-def test_peak_memory_stays_within_the_limit(hivefeed, ddl, name):
-    query, expected = QUERIES[name]
-    script = f"SET hivefeed.memory={LIMIT_MIB}MiB;{ddl}{query}"
+def run_within_limit(hivefeed, script):
+    script = f"SET hivefeed.memory={LIMIT_MIB}MiB;{script}"
     done = subprocess.run(
         ["/usr/bin/time", "-f", "%M", PROGRAM, "sql", "-e", script],
         env=hivefeed.env | {"HIVEFEED_THREADS": "2", "TMPDIR": str(hivefeed.directory)},
         capture_output=True,
         text=True,
     )
+    return done, int(done.stderr.split()[-1]) / 1024
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_peak_memory_stays_within_the_limit(hivefeed, ddl, name):
+    query, expected = QUERIES[name]
+    done, peak_mib = run_within_limit(hivefeed, ddl + query)
     assert done.stdout == f"{expected}\n", done.stderr
-    assert int(done.stderr.split()[-1]) <= LIMIT_MIB * 1024
+    assert peak_mib <= LIMIT_MIB
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "collect_list(note)",
+        "collect_set(id)",
+        "collect_set(note) OVER (PARTITION BY same)",
+        "collect_list(id) OVER (ORDER BY id)",
+    ],
+)
+def test_a_collection_that_cannot_fit_is_refused_before_it_is_held(hivefeed, ddl, call):
+    done, peak_mib = run_within_limit(hivefeed, f"{ddl}SELECT size({call}) FROM t")
+    assert done.returncode == 1
+    assert "has collected too much to hold in memory" in done.stderr
+    assert peak_mib <= 2 * LIMIT_MIB

@@ -18,7 +18,7 @@ def site(hivefeed):
 
 
 def test_the_tables_folder_is_seen_with_locations_relative_to_each_file(site):
-    site.write("etc/tables/a.hql", "CREATE VIEW shop.names AS SELECT name FROM t")
+    site.write("etc/tables/a.hql", "CREATE VIEW shop.names AS SELECT name FROM shop.t")
     site.write("etc/tables/b.hql", "USE shop;" + PLAIN)
     site.write("etc/tables/t/data", "1,Ann\n")
     result = site.sql("SELECT * FROM shop.names; SHOW DATABASES; SHOW TABLES IN shop")

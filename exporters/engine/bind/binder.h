@@ -23,6 +23,7 @@ typedef struct Binder {
     QueryFacts *facts;
     const char *database;
     const WithName *withs;
+    const AstMacro *macros;
     size_t depth; /* Of queries and expressions together, views included. */
     Names constants_named;
     Error *err;
@@ -140,8 +141,9 @@ MUST_USE bool bind_condition(Binder *binder, Scope *scope, const AstExpr *ast, c
 MUST_USE bool bind_part(Binder *binder, Scope *scope, const AstExpr *ast, const Expr **out);
 MUST_USE bool bind_arguments(Binder *binder, Scope *scope, const AstExpr *ast, Exprs *out);
 Argument argument_of(const Expr *expr);
-/* A regrouped expression, made safe to use several times: a random one becomes a column. */
-const Expr *compute_once(Binder *binder, Scope *scope, const Expr *expr);
+/* Makes a part safe to use several times: a random one becomes a column. */
+MUST_USE bool compute_once(Binder *binder, Scope *scope, const Expr **expr);
+MUST_USE bool cast_as_written(Binder *binder, const Type *to, Location where, const Expr **expr);
 MUST_USE bool find_function(Binder *binder, const char *name, Location where, const Function **out);
 MUST_USE bool bind_function(Binder *binder, const char *name, Exprs args, Location where,
                             const Expr **out);
@@ -156,6 +158,11 @@ MUST_USE bool find_column(Binder *binder, const NamedColumns *columns, const cha
                           Location where, size_t *out);
 MUST_USE bool expand_star(Binder *binder, const Scope *scope, const AstExpr *star, Items *out);
 void note_condition(Binder *binder, const Expr *condition, Location where);
+
+/* macro.c */
+const AstMacro *find_macro(const Binder *binder, const AstExpr *call); /* Or NULL. */
+MUST_USE bool bind_macro(Binder *binder, Scope *scope, const AstExpr *call, const AstMacro *macro,
+                         const Expr **out);
 
 /* subquery.c, correlation.c */
 MUST_USE bool bind_subquery(Binder *binder, Scope *scope, const AstExpr *ast, const Expr **out);

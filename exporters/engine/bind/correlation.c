@@ -194,8 +194,7 @@ static bool lift_as_partitions(Correlation *correlation, Plan **plan, ColumnRefs
 
 static const Expr *row_count(Planner *planner, uint64_t count)
 {
-    return expr_constant(planner, type_of(TYPE_BIGINT),
-                         (Value){.integer = (int64_t)MIN(count, INT64_MAX)});
+    return expr_bigint(planner, (int64_t)MIN(count, INT64_MAX));
 }
 
 /* The first rows for each outer row are those that row_number() gives the lowest numbers. */

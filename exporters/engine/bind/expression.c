@@ -63,6 +63,7 @@ bool bind_function(Binder *binder, const char *name, Exprs args, Location where,
                        &expr.call, binder->err))
         return error_place(binder->err, where);
     expr.type = expr.call->result;
+    binder->facts->asserts |= expr_is_call(&expr, "assert_true");
     if (function->kind == FUNCTION_LAZY) {
         expr.kind = lazy_kind(function->name);
         for (size_t i = 0; i < args.count; i++)
@@ -107,14 +108,9 @@ bool bind_arguments(Binder *binder, Scope *scope, const AstExpr *ast, Exprs *out
     return true;
 }
 
-static bool is_row(const AstExpr *ast)
-{
-    return ast->kind == AST_CALL && ast->is_operator && strcmp(ast->name, "struct") == 0;
-}
-
 bool bind_row(Binder *binder, Scope *scope, const AstExpr *ast, Exprs *out)
 {
-    if (is_row(ast))
+    if (ast_is_row(ast))
         return bind_arguments(binder, scope, ast, out);
     const Expr *expr;
     TRY(bind_part(binder, scope, ast, &expr));
@@ -147,6 +143,9 @@ static bool bind_operator(Binder *binder, Scope *scope, const AstExpr *ast, cons
 
 static bool bind_call(Binder *binder, Scope *scope, const AstExpr *ast, const Expr **out)
 {
+    const AstMacro *macro = find_macro(binder, ast);
+    if (macro)
+        return bind_macro(binder, scope, ast, macro, out);
     if (strcmp(ast->name, "grouping") == 0)
         return bind_grouping_call(binder, scope, ast, out);
     const Function *function;
@@ -185,14 +184,15 @@ static bool bind_logic(Binder *binder, Scope *scope, const AstExpr *ast, const E
     return true;
 }
 
-const Expr *compute_once(Binder *binder, Scope *scope, const Expr *expr)
+bool compute_once(Binder *binder, Scope *scope, const Expr **expr)
 {
-    if (!expr->random || scope->bars_subqueries)
-        return expr;
+    if (!(*expr)->random || scope->bars_subqueries)
+        return true;
+    TRY(regroup(binder, scope, expr));
     Extension once = {.input = scope->plan};
-    PlanColumn column = extension_add(binder->planner, &once, expr);
+    *expr = expr_column(binder->planner, extension_add(binder->planner, &once, *expr));
     scope->plan = extension_apply(binder->planner, &once);
-    return expr_column(binder->planner, column);
+    return true;
 }
 
 /* Turns the values of CASE x WHEN into conditions, and takes x off the list. */
@@ -201,9 +201,7 @@ static bool compare_with_operand(Binder *binder, Scope *scope, const AstExpr *as
     Planner *planner = binder->planner;
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the parser gave it an operand. */
     const Expr *operand = args->items[0];
-    if (operand->random)
-        TRY(regroup(binder, scope, &operand));
-    operand = compute_once(binder, scope, operand);
+    TRY(compute_once(binder, scope, &operand));
     *args = exprs_of(planner, args->items + 1, args->count - 1);
     for (size_t i = 0; i + 1 < args->count; i += 2)
         TRY(bind_function(binder, "=", EXPRS(planner, operand, args->items[i]),
@@ -249,18 +247,17 @@ static const Type *in_local_zone(Binder *binder, const Type *type)
     return zoned;
 }
 
-static bool bind_cast(Binder *binder, Scope *scope, const AstExpr *ast, const Expr **out)
+bool cast_as_written(Binder *binder, const Type *to, Location where, const Expr **expr)
 {
-    const Expr *arg;
-    TRY(bind_part(binder, scope, ast->args.items[0], &arg));
-    if (!cast_is_allowed(arg->type, ast->type))
-        return refuse(binder, ast->where, "cannot cast %s to %s", type_show(arg->type).text,
-                      type_show(ast->type).text);
+    const Expr *arg = *expr;
+    if (!cast_is_allowed(arg->type, to))
+        return refuse(binder, where, "cannot cast %s to %s", type_show(arg->type).text,
+                      type_show(to).text);
     bool is_literal = arg->kind == EXPR_CONSTANT && !arg->computed;
-    bool to_real = ast->type->kind == TYPE_DOUBLE || ast->type->kind == TYPE_FLOAT;
+    bool to_real = to->kind == TYPE_DOUBLE || to->kind == TYPE_FLOAT;
     if (to_real && arg->type->kind == TYPE_DECIMAL && !is_literal)
-        TRY(bind_function(binder, "cast_double", EXPRS(binder->planner, arg), ast->where, &arg));
-    *out = expr_cast(binder->planner, arg, in_local_zone(binder, ast->type));
+        TRY(bind_function(binder, "cast_double", EXPRS(binder->planner, arg), where, &arg));
+    *expr = expr_cast(binder->planner, arg, in_local_zone(binder, to));
     return true;
 }
 
@@ -288,12 +285,13 @@ static bool bind_node(Binder *binder, Scope *scope, const AstExpr *ast, const Ex
     case AST_SIMPLE_CASE:
         return bind_case(binder, scope, ast, out);
     case AST_CAST:
-        return bind_cast(binder, scope, ast, out);
+        return bind_part(binder, scope, ast->args.items[0], out) &&
+               cast_as_written(binder, ast->type, ast->where, out);
     case AST_BETWEEN:
         return bind_operator(binder, scope, ast, "between", out);
     case AST_IN:
-        return is_row(ast->args.items[0]) ? bind_row_in_list(binder, scope, ast, out)
-                                          : bind_operator(binder, scope, ast, "in", out);
+        return ast_is_row(ast->args.items[0]) ? bind_row_in_list(binder, scope, ast, out)
+                                              : bind_operator(binder, scope, ast, "in", out);
     case AST_IN_QUERY:
     case AST_EXISTS:
     case AST_SUBQUERY:

@@ -50,7 +50,7 @@ static bool bind_view(Binder *binder, const TableDef *view, Location where, Scop
     const WithName *withs = binder->withs;
     const char *database = binder->database;
     binder->withs = NULL;
-    binder->database = view->database;
+    binder->database = view->view_database;
     TRY(bind_derived(binder, query, NULL, out));
     binder->withs = withs;
     binder->database = database;
@@ -213,7 +213,7 @@ static bool bind_join(Binder *binder, const AstFrom *ast, Scope *outer, Scope *o
     if (condition)
         note_condition(binder, condition, ast->where);
     out->plan = plan_join(binder->planner, kind, left.plan, right.plan, condition);
-    if (!join_gives_right(kind))
+    if (!join_gives_pairs(kind))
         out->columns.count = left_count;
     return kind != JOIN_INNER || bind_filter(binder, out, ast->condition);
 }
@@ -269,6 +269,7 @@ bool bind_from(Binder *binder, const AstFrom *ast, Scope *outer, Scope *out)
         TRY(bind_lateral_view(binder, ast, outer, out));
     else
         TRY(bind_relation(binder, ast, outer, out));
+    out->plan->from = ast;
     binder->depth--;
     return true;
 }

@@ -132,7 +132,7 @@ static void add_sets(Planner *planner, const AstSelect *ast, Plan *plan, Groupin
             left_out = left_out << 1 | (~ast->grouping_sets.items[i] >> key & 1);
         ARRAY_PUSH(planner->arena, &plan->aggregate.sets, left_out);
     }
-    grouping->set = expr_constant(planner, type_of(TYPE_BIGINT), (Value){.integer = 0});
+    grouping->set = expr_bigint(planner, 0);
     if (ast->grouping_sets.count) {
         PlanColumn set = column_new(planner, "grouping__id", type_of(TYPE_BIGINT));
         ARRAY_PUSH(planner->arena, &plan->columns, set);
@@ -198,11 +198,6 @@ bool regroup(Binder *binder, const Scope *scope, const Expr **expr)
     return false;
 }
 
-static const Expr *bigint(Planner *planner, int64_t value)
-{
-    return expr_constant(planner, type_of(TYPE_BIGINT), (Value){.integer = value});
-}
-
 /* grouping(a, b) has a bit for each argument, which is set in the rows that leave it out. */
 bool bind_grouping_call(Binder *binder, Scope *scope, const AstExpr *ast, const Expr **out)
 {
@@ -212,7 +207,7 @@ bool bind_grouping_call(Binder *binder, Scope *scope, const AstExpr *ast, const 
         ast->args.count > grouping->keys.count)
         return refuse(binder, ast->where,
                       "grouping() takes keys of a ROLLUP, CUBE or GROUPING SETS");
-    *out = bigint(planner, 0);
+    *out = expr_bigint(planner, 0);
     for (size_t i = 0; i < ast->args.count; i++) {
         const Expr *key, *bit;
         TRY(bind_expr(binder, scope, ast->args.items[i], &key));
@@ -221,11 +216,12 @@ bool bind_grouping_call(Binder *binder, Scope *scope, const AstExpr *ast, const 
         if (at == STR_NOT_FOUND)
             return refuse(binder, ast->args.items[i]->where, "this is not a key of the GROUP BY");
         const Expr *mask =
-            bigint(planner, (int64_t)(UINT64_C(1) << (grouping->keys.count - 1 - at)));
-        const Expr *worth = bigint(planner, (int64_t)(UINT64_C(1) << (ast->args.count - 1 - i)));
+            expr_bigint(planner, (int64_t)(UINT64_C(1) << (grouping->keys.count - 1 - at)));
+        const Expr *worth =
+            expr_bigint(planner, (int64_t)(UINT64_C(1) << (ast->args.count - 1 - i)));
         TRY(bind_function(binder, "&", EXPRS(planner, grouping->set, mask), ast->where, &bit));
         TRY(bind_function(binder, "=", EXPRS(planner, bit, mask), ast->where, &bit));
-        bit = expr_if(planner, bit, worth, bigint(planner, 0));
+        bit = expr_if(planner, bit, worth, expr_bigint(planner, 0));
         TRY(bind_function(binder, "|", EXPRS(planner, *out, bit), ast->where, out));
     }
     return true;

@@ -2,6 +2,7 @@
  *     FROM, WHERE, GROUP BY, HAVING, windows, QUALIFY, the select list, then ordering.c */
 #include "base/limits.h"
 #include "engine/bind/binder.h"
+#include "values/regex.h"
 
 static bool holds_subquery(const AstExpr *ast)
 {
@@ -78,6 +79,41 @@ static const char *item_table(const Scope *scope, const AstItem *item)
     return scope_has_table(scope, ast->args.items[0]->name) ? ast->args.items[0]->name : NULL;
 }
 
+/* After SET hive.support.quoted.identifiers=none, a name in backquotes is a regular expression. */
+static bool is_column_pattern(const Binder *binder, const AstItem *item)
+{
+    const AstExpr *ast = item->expr;
+    const char *quoting =
+        properties_get(&binder->planner->runtime->settings, "hive.support.quoted.identifiers", "");
+    bool is_name =
+        ast->kind == AST_NAME || (ast->kind == AST_FIELD && ast->args.items[0]->kind == AST_NAME);
+    return is_name && !item->alias && str_equal_fold(str_of(quoting), STR("none")) &&
+           strpbrk(ast->name, "\\^$.|?*+()[]{}");
+}
+
+static bool expand_column_pattern(Binder *binder, Scope *scope, const AstExpr *ast)
+{
+    AstExpr star = {AST_STAR, ast->where, ast->args.count ? ast->args.items[0]->name : NULL};
+    Items all = {0};
+    const Regex *regex;
+    /* Names are kept in lower case, so \D could not be told from \d. */
+    if (strchr(ast->name, '\\'))
+        return refuse(binder, ast->where, "a pattern of columns cannot hold a backslash");
+    TRY(regex_shared(str_of(ast->name), REGEX_WHOLE, &regex, binder->err) ||
+        error_place(binder->err, ast->where));
+    TRY(expand_star(binder, scope, &star, &all));
+    size_t before = scope->items.count;
+    for (size_t i = 0; i < all.count; i++) {
+        RegexMatch match;
+        Str name = arena_copy(binder->planner->arena, str_of(all.items[i].name));
+        TRY(regex_find(regex, name, 0, &match, binder->err));
+        if (match.found)
+            ARRAY_PUSH(binder->planner->arena, &scope->items, all.items[i]);
+    }
+    return scope->items.count > before ||
+           refuse(binder, ast->where, "no column matches \"%s\"", ast->name);
+}
+
 /* Lists the items without binding them. A table function's place is held by one item. */
 static bool list_items(Binder *binder, Scope *scope, const AstSelect *select,
                        const AstItem **generator)
@@ -100,6 +136,8 @@ static bool list_items(Binder *binder, Scope *scope, const AstSelect *select,
         const char *name = item_name(binder, item, scope->items.count);
         if (item->expr->kind == AST_STAR)
             TRY(expand_star(binder, scope, item->expr, &scope->items));
+        else if (is_column_pattern(binder, item))
+            TRY(expand_column_pattern(binder, scope, item->expr));
         else
             ARRAY_PUSH(binder->planner->arena, &scope->items,
                        (Item){.name = name, .table = item_table(scope, item), .ast = item->expr});

@@ -137,7 +137,7 @@ static bool bind_search(Binder *binder, Scope *scope, const AstExpr *ast, Subque
         TRY(bind_row(binder, scope, ast->args.items[0], &wanted));
     for (size_t i = 0; i < wanted.count; i++) {
         TRY(regroup(binder, scope, &wanted.items[i]));
-        wanted.items[i] = compute_once(binder, scope, wanted.items[i]);
+        TRY(compute_once(binder, scope, &wanted.items[i]));
     }
     TRY(bind_and_lift(binder, scope, ast, subquery));
     const char *comparison = ast->name ? ast->name : "=";

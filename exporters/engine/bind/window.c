@@ -22,11 +22,6 @@ static Frame default_frame(bool ordered)
                    .end.kind = ordered ? BOUND_CURRENT_ROW : BOUND_UNBOUNDED_FOLLOWING};
 }
 
-static bool has_offset(FrameBound bound)
-{
-    return bound.kind == BOUND_PRECEDING || bound.kind == BOUND_FOLLOWING;
-}
-
 static bool bind_frame(Binder *binder, const AstWindow *ast, const Type *ordered_by, Frame *out)
 {
     if (ast->frame == AST_FRAME_DEFAULT) {
@@ -34,7 +29,7 @@ static bool bind_frame(Binder *binder, const AstWindow *ast, const Type *ordered
         return true;
     }
     *out = (Frame){ast->frame == AST_FRAME_ROWS, frame_bound(ast->start), frame_bound(ast->end)};
-    if (out->rows || (!has_offset(out->start) && !has_offset(out->end)))
+    if (!frame_measures_key(out))
         return true;
     if (ast->order_by.count == 1 && (type_is_number(ordered_by) || ordered_by->kind == TYPE_DATE ||
                                      ordered_by->kind == TYPE_TIMESTAMP))

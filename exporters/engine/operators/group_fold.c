@@ -100,6 +100,18 @@ static size_t count_leading(Records records, Str group)
     return count;
 }
 
+/* A call that has had a preview keeps little, so it is not the one to blame. */
+static bool check_room(const Fold *fold, Error *err)
+{
+    const Grouping *grouping = fold->grouping;
+    for (size_t i = 0; i < grouping->call_count; i++) {
+        const GroupedCall *grouped = &grouping->calls[i];
+        if (call_aggregate(grouped->call)->collects && !grouped->at_once)
+            return aggregate_check_room(grouped->call, fold->arena->size, grouping->runtime, err);
+    }
+    return true;
+}
+
 static bool follow_last_group(Fold *fold, uint64_t next, Error *err)
 {
     const Sorter *pending = fold->grouping->pending;
@@ -111,6 +123,7 @@ static bool follow_last_group(Fold *fold, uint64_t next, Error *err)
         TRY(interrupt_check(err) && sorter_read(pending, next, step, scratch, &records, err));
         records.count = count_leading(records, fold->keys.items[fold->keys.count - 1]);
         fold_records(fold, records);
+        TRY(check_room(fold, err));
         if (records.count < step)
             return true;
         next += step;

@@ -36,12 +36,6 @@ typedef struct Join {
     _Atomic uint64_t *matched; /* A bit for each of `rights`, if the unmatched ones are wanted. */
 } Join;
 
-/* Whether it gives pairs of rows, and not each left row at most once. */
-static inline bool join_gives_pairs(JoinKind kind)
-{
-    return kind != JOIN_SEMI && kind != JOIN_ANTI && kind != JOIN_MARK;
-}
-
 /* Finds records by hash in some consecutive ones of Join.rights. */
 typedef struct JoinTable {
     uint64_t first; /* The position of the first. */

@@ -19,6 +19,7 @@ void running_reset(Running *running);
 /* `args` are from aggregate_arguments(). */
 void running_add(Running *running, const Vector *args, size_t first, size_t count, Arena *scratch);
 
-/* The same for a bare state, whatever it has seen before. */
+MUST_USE bool running_check_room(const Running *running, const Runtime *runtime, Error *err);
+/* As running_add(), for a bare state, whatever it has seen before. */
 void state_add(const SetCall *call, char *state, const Vector *args, size_t first, size_t count,
                Arena *arena);

@@ -8,6 +8,7 @@ typedef struct CallWalk {
     const size_t *fields;
     Tape *tape;
     FrameFinder finder;
+    const Runtime *runtime;
     Slider *slider;
     Cursor source, scout;
     uint64_t scouted;      /* Rows before this have been looked at for a value. */
@@ -33,8 +34,11 @@ WindowWalk *window_walk_new(const Window *window)
     for (size_t i = 0; i < plan->calls.count; i++) {
         const WindowCall *planned = &plan->calls.items[i];
         CallWalk *call = &walk->calls[i];
-        *call =
-            (CallWalk){&planned->call, window->call_fields[i], &walk->tape, {&planned->frame, key}};
+        *call = (CallWalk){&planned->call,
+                           window->call_fields[i],
+                           &walk->tape,
+                           {&planned->frame, key},
+                           window->runtime};
         if (planned->call.entry->kind == FUNCTION_AGGREGATE)
             call->slider = slider_new(call->call, call->fields, call->tape, window->runtime);
     }
@@ -183,6 +187,9 @@ static bool aggregate_frames(CallWalk *walk, const Standing *standings, size_t c
         if (i == 0 || !slider_is_at(walk->slider, frame)) {
             TRY(slider_move(walk->slider, frame, &value, err));
             value = value_copy(out->type, value, arena);
+            /* A chunk's results are held together, and each may be a whole frame. */
+            TRY(!call_aggregate(walk->call)->collects ||
+                aggregate_check_room(walk->call, arena->size, walk->runtime, err));
         }
         vector_set(out, i, value);
     }

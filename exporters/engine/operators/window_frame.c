@@ -2,16 +2,6 @@
 
 #include "values/decimal.h"
 
-static bool has_offset(FrameBound bound)
-{
-    return bound.kind == BOUND_PRECEDING || bound.kind == BOUND_FOLLOWING;
-}
-
-bool frame_measures_key(const Frame *frame)
-{
-    return !frame->rows && (has_offset(frame->start) || has_offset(frame->end));
-}
-
 /* Compares `value` with origin + offset. */
 static int compare_shifted(const Type *type, Value value, Value origin, int64_t offset)
 {

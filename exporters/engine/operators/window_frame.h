@@ -25,7 +25,6 @@ typedef struct FrameFinder {
     uint64_t reached[2];
 } FrameFinder;
 
-bool frame_measures_key(const Frame *frame);
 MUST_USE bool frame_find(FrameFinder *finder, Tape *tape, const Standing *standing, RowSpan *out,
                          Error *err);
 

@@ -125,6 +125,7 @@ static bool advance_back(Slider *slider, uint64_t *edge, uint64_t to, Error *err
             tally(slider, index, count, edge == &slider->back_rows.end ? 1 : -1);
         else
             running_add(&slider->back, slider->args, index, count, slider->args_arena);
+        TRY(running_check_room(&slider->back, slider->runtime, err));
         *edge += count;
     }
     return true;

@@ -14,9 +14,7 @@ void route_condition(Planner *planner, const Expr *condition, bool drops_rows, E
     }
     if ((drops_rows || stay->count) && expr_can_fail(condition)) {
         ARRAY_PUSH(planner->arena, stay, condition);
-        Exprs args = EXPRS(planner, condition);
-        condition =
-            expr_make(planner, (Expr){.kind = EXPR_LENIENT, .type = condition->type, .args = args});
+        condition = expr_lenient(planner, condition);
     }
     ARRAY_PUSH(planner->arena, down, condition);
 }

@@ -113,10 +113,8 @@ static Plan *order_crossed(Planner *planner, Plan *plan, Exprs conditions)
 
 static void add_once(Planner *planner, Exprs *conditions, const Expr *condition)
 {
-    for (size_t i = 0; i < conditions->count; i++)
-        if (expr_equal(conditions->items[i], condition))
-            return;
-    ARRAY_PUSH(planner->arena, conditions, condition);
+    if (exprs_find(conditions, condition) == STR_NOT_FOUND)
+        ARRAY_PUSH(planner->arena, conditions, condition);
 }
 
 /* From a.dt = b.dt and a condition on a.dt follows one on b.dt, which may prune b's partitions. */

@@ -167,7 +167,8 @@ static size_t width_of_file(const Sample *sample, size_t row, const Inspection *
 static bool inspect_sample(const Sample *sample, Inspection *seen, Error *err)
 {
     const Reader *reader = sample->reading.reader;
-    bool careful = !reader->rules.like_hive && sample->column_count > 1;
+    bool careful =
+        !reader->rules.like_hive && !reader->request.rows_only && sample->column_count > 1;
     size_t first = skip_blanks(sample, 0), row = first, rows = sample->grid.rows;
     if (row < rows && !seen->header) {
         TRY(!careful || find_header(sample, row, &seen->header, err));

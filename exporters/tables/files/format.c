@@ -84,6 +84,7 @@ bool file_formats_get(FileFormats *formats, const TableStorage *stored, const Fi
     ReadRequest request = formats->request;
     request.serde = stored->serde;
     request.properties = &stored->properties;
+    request.rows_only = stored->rows_only;
     TRY(reader_new(&request, &format->reader, err));
     ARRAY_PUSH(formats->arena, &formats->known, format);
     *out = format;

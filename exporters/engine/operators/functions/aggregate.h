@@ -78,6 +78,10 @@ void aggregate_arguments(const SetCall *call, Batch *batch, const size_t *column
 MUST_USE bool aggregate_result(const SetCall *call, void *state, const Runtime *runtime,
                                Arena *arena, Value *out, Error *err);
 
+/* What a call collects cannot be spilled. Fails if `bytes` of it would break the memory limit. */
+MUST_USE bool aggregate_check_room(const SetCall *call, size_t bytes, const Runtime *runtime,
+                                   Error *err);
+
 /* Implemented in one file and listed in another. */
 extern const Aggregate extreme_aggregate, list_aggregate, set_aggregate, percentile_aggregate;
 bool prepare_percentile(BoundFunction *bound, Arena *arena, Error *err);

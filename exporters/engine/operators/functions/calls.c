@@ -1,10 +1,16 @@
 /* Resolving a call of an aggregate, window or table function, and what every use of an aggregate
  * has in common. */
+#include <inttypes.h>
+
 #include "engine/operators/functions/aggregate.h"
 #include "engine/operators/functions/window.h"
 #include "engine/operators/operators.h"
 #include "engine/operators/rows.h"
 #include "values/text.h"
+
+/* The rest is for the copies that are made of an array on its way out. */
+#define COLLECTED_SHARE 3
+#define LEAST_COLLECTED_BYTES (16 * MIB)
 
 static bool check_modifiers(const SetCall *call, bool windowed, Error *err)
 {
@@ -97,4 +103,17 @@ bool aggregate_result(const SetCall *call, void *state, const Runtime *runtime, 
                      runtime && runtime->bad_records == BAD_RECORDS_HIVE, arena, err};
     *out = VALUE_NULL;
     return call_aggregate(call)->result(&finish, state, out) || error_place(err, call->where);
+}
+
+bool aggregate_check_room(const SetCall *call, size_t bytes, const Runtime *runtime, Error *err)
+{
+    uint64_t most = MAX(runtime->memory / COLLECTED_SHARE, LEAST_COLLECTED_BYTES);
+    if (bytes <= most)
+        return true;
+    fail_at(err, ERROR_REFUSED, call->where, "%s has collected too much to hold in memory",
+            call->entry->name);
+    error_set_detail(err, "The values of one %s cannot go to disk, and may take %" PRIu64 " MiB.",
+                     call->windowed ? "partition" : "group", most / MIB);
+    return error_hint(err, "Look for a key with very many rows, or raise the job's \"memory\" (in "
+                           "a script, SET hivefeed.memory).");
 }

@@ -1,10 +1,11 @@
 /* collect_list and collect_set. */
+#include "engine/functions/kernel.h"
 #include "engine/operators/functions/aggregate.h"
 
 #define LEAST_TO_THIN 16
 
 typedef struct Collection {
-    ARRAY(Value) values;
+    Values values;
     size_t unique; /* Of a set: how many there were when repeats were last dropped. */
 } Collection;
 
@@ -13,35 +14,12 @@ static const Type *element_type(const BoundFunction *bound)
     return bound->args->type;
 }
 
-typedef struct Ranking {
-    const Type *type;
-    const Value *values;
-} Ranking;
-
-static int compare_places(const void *a, const void *b, void *context)
+static void drop_repeats(const Type *type, Collection *set, Arena *arena)
 {
-    const Ranking *ranking = context;
-    size_t left = *(const size_t *)a, right = *(const size_t *)b;
-    int order = value_compare(ranking->type, ranking->values[left], ranking->values[right]);
-    return order ? order : (left > right) - (left < right);
-}
-
-/* Keeps the first of each value. */
-static void drop_repeats(const Type *type, Collection *set)
-{
-    Value *values = set->values.items;
-    size_t count = set->values.count, *places = NEW_ARRAY(size_t, count);
-    for (size_t i = 0; i < count; i++)
-        places[i] = i;
-    qsort_r(places, count, sizeof *places, compare_places, &(Ranking){type, values});
-    for (size_t i = count; i-- > 1;)
-        values[places[i]].is_null = !value_compare(type, values[places[i]], values[places[i - 1]]);
-    free(places);
-    set->unique = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!values[i].is_null)
-            values[set->unique++] = values[i];
-    set->values.count = set->unique;
+    ArenaMark mark = arena_mark(arena);
+    list_drop_repeats(&set->values, 1, type, arena);
+    set->unique = set->values.count;
+    arena_release(arena, mark);
 }
 
 static bool is_set(const BoundFunction *bound)
@@ -53,7 +31,7 @@ static void collect(const BoundFunction *bound, Collection *collection, Value va
 {
     ARRAY_PUSH(arena, &collection->values, value_copy(element_type(bound), value, arena));
     if (is_set(bound) && collection->values.count >= 2 * MAX(collection->unique, LEAST_TO_THIN))
-        drop_repeats(element_type(bound), collection);
+        drop_repeats(element_type(bound), collection, arena);
 }
 
 static void collect_step(const Update *update, void *state, size_t row)
@@ -77,7 +55,7 @@ static bool collect_result(const Finish *finish, void *state, Value *out)
 {
     Collection *collection = state;
     if (is_set(finish->bound) && collection->values.count > MAX(collection->unique, 1))
-        drop_repeats(element_type(finish->bound), collection);
+        drop_repeats(element_type(finish->bound), collection, finish->arena);
     Value list = {.list = {collection->values.items, collection->values.count}};
     *out = value_copy(finish->bound->result, list, finish->arena);
     return true;
