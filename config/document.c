@@ -73,7 +73,7 @@ static bool syntax_error(Parser *parser, Error *err)
         return error_hint(err, "Indent with spaces, not tabs.");
     if (str_starts_with(line, STR("```")))
         return error_hint(err, "Remove the ``` lines that came with the text.");
-    if (str_find(parser->text, STR(NO_BREAK_SPACE)) != STR_NOT_FOUND)
+    if (str_contains(parser->text, STR(NO_BREAK_SPACE)))
         return error_hint(err, NO_BREAK_HINT);
     return error_hint(err, "Check the indentation, and put quotes round a value that starts with "
                            "punctuation or holds \": \".");
@@ -125,7 +125,7 @@ static bool check_pasted(const Node *node, Error *err)
         return error_hint(err, "Type straight quotes: \" or '.");
     }
     if (!str_starts_with(node->text, STR(NO_BREAK_SPACE)) &&
-        str_find(node->text, STR(":" NO_BREAK_SPACE)) == STR_NOT_FOUND)
+        !str_contains(node->text, STR(":" NO_BREAK_SPACE)))
         return true;
     fail_at(err, ERROR_USAGE, node->where, "a no-break space is not a space in YAML");
     return error_hint(err, NO_BREAK_HINT);
@@ -140,7 +140,7 @@ static bool check_cut_short(Parser *parser, const Node *node, Error *err)
     Str line = line_of(parser, parser->event.start_mark.line);
     SCOPED_BUFFER cut = {0};
     buffer_printf(&cut, ": %s #{", node->text.data);
-    if (str_find(line, buffer_str(&cut)) == STR_NOT_FOUND)
+    if (!str_contains(line, buffer_str(&cut)))
         return true;
     fail_at(err, ERROR_USAGE, node->where, "YAML takes \" #{\" as the start of a comment");
     return error_hint(err, "Put the whole value in quotes.");

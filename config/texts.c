@@ -32,8 +32,7 @@ bool texts_read(Texts *texts, const char *path, const char *what, Str *out, Erro
         fail(err, ERROR_USAGE, "%s \"%s\" is in UTF-16", what, path);
         return error_hint(err, "Save it as UTF-8.");
     }
-    if (str_starts_with(*out, STR("\xEF\xBB\xBF")))
-        *out = str_skip(*out, 3);
+    *out = str_without_bom(*out);
     keep(texts, path, *out);
     return true;
 }

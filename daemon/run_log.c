@@ -13,7 +13,7 @@
 #include <systemd/sd-journal.h>
 
 #include "base/on_demand/systemd_symbols.h"
-#include "daemon/control/wire.h"
+#include "values/instant.h"
 
 static const LogSubject *installed;
 static int error_stream = STDERR_FILENO;
@@ -69,7 +69,7 @@ void run_log_write(const LogSubject *subject, LogLevel level, const char *text)
     if (file < 0)
         return;
     line.size = 0;
-    buffer_printf(&line, "%s %s\n", time_text(ledger_now_ms() / 1000 * 1000, NULL).text, text);
+    buffer_printf(&line, "%s %s\n", instant_text(instant_now() / 1000 * 1000, NULL).text, text);
     write_line(file, &line);
     close(file);
 }

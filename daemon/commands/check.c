@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "daemon/commands/commands.h"
 #include "daemon/commands/loading.h"
-#include "daemon/control/wire.h"
 #include "daemon/describe/sandbox.h"
 #include "daemon/schedule/schedule_check.h"
+#include "values/instant.h"
 
 static const Flag flags[] = {
     PARAM_FLAG,
@@ -44,7 +44,7 @@ static bool check_schedule(const Loaded *loaded, Checked *checked, JobCheck *che
     schedule_offer_slots(&timetable, arena, check);
     for (size_t i = 0; i < check->slot_count; i++)
         ARRAY_PUSH(arena, &checked->next_runs,
-                   arena_strdup(arena, time_text(check->slots_ms[i], timetable.zone).text));
+                   arena_strdup(arena, instant_text(check->slots_ms[i], timetable.zone).text));
     return schedule_check(file, &loaded->settings, &loaded->site, arena, err);
 }
 
@@ -89,14 +89,6 @@ static bool find_jobs(Invocation *invocation, Loaded *loaded, CheckedJobs *jobs,
 static const char *mode_name(FeedMode mode)
 {
     return mode == FEED_OVERWRITE || mode == FEED_TABLE_OVERWRITE ? "overwrite" : "add";
-}
-
-static json_t *describe_names(const Names *names)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < names->count; i++)
-        json_array_append_new(list, json_of_text(names->items[i]));
-    return list;
 }
 
 static json_t *describe(const Checked *checked, Arena *arena)

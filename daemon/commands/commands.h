@@ -1,4 +1,4 @@
-/* commands.h: every command, each defined in a file beside this one, or in ../worker. */
+/* commands.h: every command, each defined in a file beside this one. */
 #pragma once
 
 #include "daemon/command.h"

@@ -1,9 +1,10 @@
 #include "daemon/loop/daemon.h"
 #include "daemon/commands/commands.h"
+#include "daemon/commands/loading.h"
 
 static bool run_daemon(Invocation *invocation, Error *err)
 {
-    return daemon_run(settings_path(invocation->arena, flag_value(invocation, "config")), err);
+    return daemon_run(invocation_settings_path(invocation), err);
 }
 
 const Command daemon_command = {

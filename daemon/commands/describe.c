@@ -5,6 +5,7 @@
 
 #include "config/job_file.h"
 #include "daemon/commands/commands.h"
+#include "daemon/commands/loading.h"
 
 static void describe_job_schema(Buffer *out)
 {
@@ -27,14 +28,12 @@ static const struct {
 
 static bool print_job_names(Invocation *invocation, Error *err)
 {
-    Texts texts = {.arena = invocation->arena};
-    Settings settings;
+    Loaded loaded;
     Names paths;
-    TRY(settings_load(&texts, settings_path(texts.arena, flag_value(invocation, "config")),
-                      &settings, err));
-    TRY(job_files_list(&texts, &settings, &paths, err));
+    TRY(load_settings(invocation, &loaded, err));
+    TRY(job_files_list(&loaded.texts, &loaded.settings, &paths, err));
     for (size_t i = 0; i < paths.count; i++)
-        puts(job_file_name(texts.arena, paths.items[i]));
+        puts(job_file_name(invocation->arena, paths.items[i]));
     return true;
 }
 

@@ -1,10 +1,19 @@
 #include "daemon/commands/loading.h"
 
-bool load_site(Invocation *invocation, Loaded *out, Error *err)
+const char *invocation_settings_path(const Invocation *invocation)
+{
+    return settings_path(invocation->arena, flag_value(invocation, "config"));
+}
+
+bool load_settings(Invocation *invocation, Loaded *out, Error *err)
 {
     *out = (Loaded){{invocation->arena}};
-    const char *path = settings_path(invocation->arena, flag_value(invocation, "config"));
-    return settings_load(&out->texts, path, &out->settings, err) &&
+    return settings_load(&out->texts, invocation_settings_path(invocation), &out->settings, err);
+}
+
+bool load_site(Invocation *invocation, Loaded *out, Error *err)
+{
+    return load_settings(invocation, out, err) &&
            settings_load_site(&out->texts, &out->settings, &out->site, err);
 }
 
@@ -19,11 +28,26 @@ bool load_job(Invocation *invocation, Loaded *out, Error *err)
     return job_params_encode(&out->file.job, &assignments, arena, &out->params, err);
 }
 
+bool operand_run(const Invocation *invocation, int64_t *run, Error *err)
+{
+    const char *operand = invocation->operands.items[0];
+    return str_to_int64(str_of(operand), run) ||
+           fail(err, ERROR_USAGE, "\"%s\" is not the number of a run", operand);
+}
+
 void print_report(json_t *report)
 {
     json_dumpf(report, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(report);
+}
+
+json_t *describe_names(const Names *names)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < names->count; i++)
+        json_array_append_new(list, json_of_text(names->items[i]));
+    return list;
 }
 
 static json_t *text_if_any(const char *text)

@@ -1,4 +1,4 @@
-/* loading.h: what the commands that work on a job without the daemon begin and end with. */
+/* loading.h: what most commands begin and end with. */
 #pragma once
 
 #include "base/json.h"
@@ -24,9 +24,13 @@ typedef struct Loaded {
     const char *params; /* From --param, encoded. */
 } Loaded;
 
+const char *invocation_settings_path(const Invocation *invocation); /* Or NULL. */
+/* Each loads what the one before it does, and more. The job is the first operand. */
+MUST_USE bool load_settings(Invocation *invocation, Loaded *out, Error *err);
 MUST_USE bool load_site(Invocation *invocation, Loaded *out, Error *err);
-/* The same, and then the job that the first operand names. */
 MUST_USE bool load_job(Invocation *invocation, Loaded *out, Error *err);
+MUST_USE bool operand_run(const Invocation *invocation, int64_t *run, Error *err);
 
-void print_report(json_t *report);              /* On standard output. Takes it over. */
+void print_report(json_t *report); /* On standard output. Takes it over. */
+json_t *describe_names(const Names *names);
 json_t *describe_failure(const Error *failure); /* null for NULL. */

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "daemon/commands/client.h"
 #include "daemon/commands/commands.h"
-#include "daemon/control/client.h"
 
 static bool put_params(const Invocation *invocation, json_t *request, Error *err)
 {

@@ -6,8 +6,8 @@
 #include "daemon/commands/commands.h"
 #include "daemon/commands/loading.h"
 #include "daemon/worker/hook.h"
+#include "feed/held.h"
 #include "feed/lock.h"
-#include "feed/recovery.h"
 
 /* A job that is not in the jobs folder has no hook that can be found. */
 static void raise_hook(Loaded *loaded, const Run *released, Arena *arena)
@@ -32,12 +32,10 @@ static bool deliver(const Site *site, Ledger *ledger, const Run *released, Error
 
 static bool run(Invocation *invocation, Error *err)
 {
-    const char *operand = invocation->operands.items[0];
     OWNED(Ledger) ledger = NULL;
     Loaded loaded;
     Run released;
-    if (!str_to_int64(str_of(operand), &released.id))
-        return fail(err, ERROR_USAGE, "\"%s\" is not the number of a run", operand);
+    TRY(operand_run(invocation, &released.id, err));
     TRY(load_site(invocation, &loaded, err));
     interrupt_install();
     TRY(ledger_open(loaded.site.state, LEDGER_WRITE, &ledger, err));

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "daemon/commands/client.h"
 #include "daemon/commands/commands.h"
-#include "daemon/control/client.h"
 #include "values/unicode.h"
 
 #define MOST_COLUMNS 8

@@ -15,14 +15,12 @@ static const Flag flags[] = {
 
 static bool run(Invocation *invocation, Error *err)
 {
-    const char *operand = invocation->operands.items[0];
     bool arrived = flag_given(invocation, "arrived"), abandon = flag_given(invocation, "abandon");
     OWNED(Ledger) ledger = NULL;
     OWNED(Lock) lock = NULL;
     Loaded loaded;
     Run sent;
-    if (!str_to_int64(str_of(operand), &sent.id))
-        return fail(err, ERROR_USAGE, "\"%s\" is not the number of a run", operand);
+    TRY(operand_run(invocation, &sent.id, err));
     if (arrived && abandon)
         return fail(err, ERROR_USAGE, "--arrived and --abandon cannot be given together");
     TRY(load_site(invocation, &loaded, err));

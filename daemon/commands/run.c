@@ -7,6 +7,7 @@
 #include "daemon/commands/commands.h"
 #include "daemon/commands/loading.h"
 #include "daemon/worker/hook.h"
+#include "values/instant.h"
 
 static const Flag flags[] = {
     PARAM_FLAG,
@@ -16,18 +17,16 @@ static const Flag flags[] = {
     {0},
 };
 
-static json_t *describe(const JobResult *result, bool dry_run, const Error *failure, Arena *arena)
+static json_t *describe(const JobResult *result, bool dry_run, const Error *failure)
 {
     const Run *run = &result->run;
-    json_t *paths = json_array();
-    for (size_t i = 0; i < result->files.count; i++)
-        json_array_append_new(paths, json_of_text(result->files.items[i]));
+    json_t *paths = describe_names(&result->files);
     const char *state =
         failure && run->state <= RUN_RUNNING ? "failed" : run_state_names[run->state];
     return json_pack(
         "{s:I,s:o,s:s,s:b,s:s,s:o,s:I,s:I,s:I,s:I,s:I,s:o,s:o,s:o,s:o}", "run", (json_int_t)run->id,
         "job", json_of_text(run->job), "state", state, "dry_run", dry_run, "slot",
-        run_time_text(arena, run->slot_ms), "params", json_parsed(run->params), "sequence",
+        instant_text(run->slot_ms, NULL).text, "params", json_parsed(run->params), "sequence",
         (json_int_t)run->sequence, "rows_read", (json_int_t)run->rows_read, "rows_written",
         (json_int_t)run->rows_written, "rows_rejected", (json_int_t)run->rows_rejected, "bytes",
         (json_int_t)run->bytes, "files", paths, "reject_file", json_of_text(run->reject_file),
@@ -50,7 +49,7 @@ static bool run(Invocation *invocation, Error *err)
     const Job *job = &loaded.file.job;
     const char *slot = flag_value(invocation, "slot");
     JobRequest request = {{.params = loaded.params,
-                           .slot_ms = ledger_now_ms(),
+                           .slot_ms = instant_now(),
                            .slot_is_named = slot != NULL,
                            .cause = "run",
                            .uid = getuid()},
@@ -60,7 +59,7 @@ static bool run(Invocation *invocation, Error *err)
     JobResult result;
     bool ok = job_run(job, &loaded.site, &request, invocation->arena, &result, err);
     if (flag_given(invocation, "json"))
-        print_report(describe(&result, request.dry_run, ok ? NULL : err, invocation->arena));
+        print_report(describe(&result, request.dry_run, ok ? NULL : err));
     else if (request.dry_run)
         report_dry_run(&result);
     if (ok || result.run.state == RUN_SUCCEEDED)

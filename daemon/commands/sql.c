@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "config/settings.h"
 #include "daemon/commands/commands.h"
+#include "daemon/commands/loading.h"
 #include "feed/progress.h"
 #include "script/session.h"
 
@@ -168,18 +169,16 @@ static bool make_folder(const char *path, Error *err)
 
 static bool run_sql(Invocation *invocation, Error *err)
 {
-    Texts texts = {.arena = invocation->arena};
-    const char *path = settings_path(invocation->arena, flag_value(invocation, "config"));
-    Settings settings;
-    Site site;
-    TRY(settings_load(&texts, path, &settings, err));
-    if (flag_given(invocation, "save") && !settings.tables) {
+    Loaded loaded;
+    TRY(load_settings(invocation, &loaded, err));
+    if (flag_given(invocation, "save") && !loaded.settings.tables) {
         fail(err, ERROR_USAGE, "--save needs a folder to save in");
         return error_hint(err,
                           "Set \"tables\" in hivefeed.yaml, and name that file with --config.");
     }
-    TRY(!flag_given(invocation, "save") || make_folder(settings.tables, err));
-    return settings_load_site(&texts, &settings, &site, err) && run_session(invocation, &site, err);
+    TRY(!flag_given(invocation, "save") || make_folder(loaded.settings.tables, err));
+    return settings_load_site(&loaded.texts, &loaded.settings, &loaded.site, err) &&
+           run_session(invocation, &loaded.site, err);
 }
 
 const Command sql_command = {

@@ -10,9 +10,7 @@
 
 static json_t *describe(const Verified *verified)
 {
-    json_t *problems = json_array();
-    for (size_t i = 0; i < verified->problems.count; i++)
-        json_array_append_new(problems, json_of_text(verified->problems.items[i]));
+    json_t *problems = describe_names(&verified->problems);
     return json_pack("{s:b,s:I,s:I,s:I,s:I,s:o}", "ok", !verified->problems.count, "manifests",
                      (json_int_t)verified->manifests, "files", (json_int_t)verified->files, "rows",
                      (json_int_t)verified->rows, "unread", (json_int_t)verified->unread, "problems",

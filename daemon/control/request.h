@@ -1,4 +1,4 @@
-/* request.h: one line from a client of the control socket. docs/daemon.md has the protocol. */
+/* request.h: one line from a client of the control socket. docs/socket.md has the protocol. */
 #pragma once
 
 #include "base/arena.h"

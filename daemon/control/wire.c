@@ -1,28 +1,7 @@
 #include "daemon/control/wire.h"
 
-#include <stdio.h>
-
 #include "base/log.h"
-#include "daemon/schedule/timetable.h"
-#include "values/calendar.h"
-
-TimeText time_text(int64_t instant_ms, const TimeZone *zone)
-{
-    int64_t instant = floor_divide(instant_ms, 1000), local = zone_to_local(zone, instant);
-    int millis = (int)floor_modulo(instant_ms, 1000), offset = (int)(local - instant) / 60;
-    CivilTime time = time_from_seconds(local);
-    TimeText out;
-    int size = snprintf(out.text, sizeof out.text, "%04d-%02d-%02dT%02d:%02d:%02d", time.date.year,
-                        time.date.month, time.date.day, time.hour, time.minute, time.second);
-    if (millis)
-        size += snprintf(out.text + size, sizeof out.text - size, ".%03d", millis);
-    if (offset)
-        snprintf(out.text + size, sizeof out.text - size, "%c%02d:%02d", offset < 0 ? '-' : '+',
-                 abs(offset) / 60, abs(offset) % 60);
-    else
-        snprintf(out.text + size, sizeof out.text - size, "Z");
-    return out;
-}
+#include "values/instant.h"
 
 json_t *wire_text(const char *text)
 {
@@ -33,7 +12,7 @@ json_t *wire_time(int64_t instant_ms, const TimeZone *zone)
 {
     if (!instant_ms || instant_ms == NEVER)
         return NULL;
-    return json_string_nocheck(time_text(instant_ms, zone).text);
+    return json_string_nocheck(instant_text(instant_ms, zone).text);
 }
 
 json_t *wire_run(const Run *run, const TimeZone *zone)
@@ -49,13 +28,6 @@ json_t *wire_run(const Run *run, const TimeZone *zone)
         (json_int_t)run->rows_rejected, "bytes", (json_int_t)run->bytes, "files",
         (json_int_t)run->files, "directory", wire_text(run->directory), "reject_file",
         wire_text(run->reject_file), "error", wire_text(run->error));
-}
-
-const char *error_text(const Error *error, Arena *arena)
-{
-    SCOPED_BUFFER text = {0};
-    error_describe(error, "error", &text);
-    return arena_cstr(arena, buffer_str(&text));
 }
 
 json_t *wire_refusal(const Error *error)

@@ -6,12 +6,6 @@
 #include "feed/ledger.h"
 #include "values/zone.h"
 
-/* "2027-07-01T02:30:00+01:00", with milliseconds if there are any, and "Z" for no offset. */
-typedef struct TimeText {
-    char text[48];
-} TimeText;
-TimeText time_text(int64_t instant_ms, const TimeZone *zone);
-
 /* NULL for NULL, which json_pack() leaves out under "o*". */
 json_t *wire_text(const char *text);
 json_t *wire_time(int64_t instant_ms, const TimeZone *zone); /* NULL for 0 and for NEVER. */
@@ -23,5 +17,3 @@ int64_t wire_get_int(const json_t *object, const char *key);      /* Or 0. */
 
 /* Appends the message and a line break, and releases it. */
 void wire_append(json_t *message, Buffer *out);
-/* The error as the log would show it. */
-const char *error_text(const Error *error, Arena *arena);

@@ -8,7 +8,9 @@
 #include "daemon/loop/systemd.h"
 #include "daemon/loop/turn.h"
 #include "daemon/run_log.h"
+#include "feed/folders.h"
 #include "feed/lock.h"
+#include "values/instant.h"
 
 #define RECOVERY_TIMEOUT_MS 600000
 
@@ -136,7 +138,7 @@ static bool recover_if_needed(Daemon *daemon, Arena *arena, Error *err)
 static bool take_first_step(Daemon *daemon, Error *err)
 {
     OWNED(Arena) arena = arena_new();
-    Step step = {arena, ledger_now_ms(), .durability = SURVIVES_POWER_LOSS};
+    Step step = {arena, instant_now(), .durability = SURVIVES_POWER_LOSS};
     daemon->scheduler.started_ms = step.now_ms;
     TRY(scheduler_step(&daemon->scheduler, &step, change_first_roster, daemon->newest_roster, err));
     TRY(recover_if_needed(daemon, arena, err));

@@ -1,5 +1,7 @@
 #include "daemon/loop/turn.h"
 
+#include "values/instant.h"
+
 #define RETRY_DELAY_MS 1000
 /* Timers count elapsed time, and slots are on the wall clock. Looking at it this often bounds the
  * delay after it has been stepped or the machine has slept, and costs no ledger call. */
@@ -10,7 +12,7 @@ static void sleep_until_wake(Daemon *daemon);
 static void on_wake(uv_timer_t *timer)
 {
     Daemon *daemon = timer->data;
-    if (ledger_now_ms() < daemon->wake_ms)
+    if (instant_now() < daemon->wake_ms)
         sleep_until_wake(daemon);
     else
         turn_submit(turn_new(daemon, arena_new(), NULL, NULL));
@@ -18,7 +20,7 @@ static void on_wake(uv_timer_t *timer)
 
 static void sleep_until_wake(Daemon *daemon)
 {
-    int64_t left_ms = daemon->wake_ms - ledger_now_ms();
+    int64_t left_ms = daemon->wake_ms - instant_now();
     uv_update_time(&daemon->loop);
     uv_timer_start(&daemon->wake, on_wake, (uint64_t)MAX(1, MIN(left_ms, LONGEST_SLEEP_MS)), 0);
 }
@@ -44,7 +46,7 @@ void daemon_follow_plan(Daemon *daemon, const Plan *plan)
 static void take_step(Errand *errand)
 {
     Turn *turn = (Turn *)errand;
-    turn->step.now_ms = ledger_now_ms();
+    turn->step.now_ms = instant_now();
     turn->ok = scheduler_step(&turn->daemon->scheduler, &turn->step, turn->change, turn->context,
                               &turn->error);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "feed/ledger_sql.h"
+#include "values/instant.h"
 
 /* The ledger may be a reload ahead of the roster, so it can name a job that is not there. */
 static JobView *view_of(Overview *overview, const char *name)
@@ -94,7 +95,7 @@ static bool read_last_runs(Ledger *ledger, Arena *arena, Overview *overview, Err
 bool overview_read(Ledger *ledger, const Roster *roster, Arena *arena, Overview *out, Error *err)
 {
     size_t count = roster->jobs.count;
-    *out = (Overview){roster, ARENA_ARRAY(arena, JobView, count), count, ledger_now_ms()};
+    *out = (Overview){roster, ARENA_ARRAY(arena, JobView, count), count, instant_now()};
     for (size_t i = 0; i < count; i++)
         out->jobs[i] = (JobView){&roster->jobs.items[i], .next_ms = NEVER};
     return read_schedules(ledger, arena, out, err) && read_queue(ledger, arena, out, err) &&

@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 
-#include "daemon/control/wire.h"
 #include "daemon/report/page_style.h"
+#include "values/instant.h"
+#include "values/zone.h"
 
 #define STRIP_RUNS 30
 
@@ -28,7 +29,7 @@ static void append_element(Buffer *out, const char *open, const char *text, cons
 /* To the minute. */
 static void append_time(Buffer *out, int64_t instant_ms, const TimeZone *zone)
 {
-    TimeText time = time_text(instant_ms, zone);
+    InstantText time = instant_text(instant_ms, zone);
     buffer_printf(out, "%.10s %.5s ", time.text, time.text + 11);
     append_escaped(out, zone_period(zone, instant_ms / 1000).abbreviation);
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/log.h"
 #include "base/on_demand/microhttpd_symbols.h"
 #include "daemon/report/metrics.h"
@@ -82,23 +83,17 @@ static enum MHD_Result on_request(void *web, struct MHD_Connection *connection, 
     return respond(connection, MHD_HTTP_NOT_FOUND, PLAIN_TEXT, STR("There are / and /metrics.\n"));
 }
 
-static bool resolve(const char *address, struct addrinfo **out, Error *err)
+static bool resolve(const char *text, struct addrinfo **out, Error *err)
 {
-    OWNED(Arena) arena = arena_new();
-    const char *colon = strrchr(address, ':');
-    int64_t port = 0;
-    if (!colon || colon == address || !str_to_int64(str_of(colon + 1), &port) || port < 1 ||
-        port > UINT16_MAX) {
-        fail(err, ERROR_USAGE, "setting \"http\" must be a host and a port, not \"%s\"", address);
+    Address address;
+    if (!address_parse(str_of(text), 0, &address)) {
+        fail(err, ERROR_USAGE, "setting \"http\" must be a host and a port, not \"%s\"", text);
         return error_hint(err, "Write 127.0.0.1:9464, or 0.0.0.0:9464 to let every host in.");
     }
-    Str host = {address, (size_t)(colon - address)};
-    if (str_starts_with(host, STR("[")) && str_ends_with(host, STR("]")))
-        host = str_slice(host, 1, host.size - 1);
-    int code = getaddrinfo(arena_cstr(arena, host), colon + 1,
-                           &(struct addrinfo){.ai_socktype = SOCK_STREAM}, out);
+    OWNED(char) port = memory_printf("%u", address.port);
+    int code = getaddrinfo(address.host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, out);
     return code == 0 ||
-           fail(err, ERROR_USAGE, "could not find \"%s\": %s", address, gai_strerror(code));
+           fail(err, ERROR_USAGE, "could not find \"%s\": %s", text, gai_strerror(code));
 }
 
 static bool listen_on(const char *address, int *out, Error *err)

@@ -4,6 +4,7 @@
 
 #include "daemon/schedule/after.h"
 #include "daemon/schedule/settle.h"
+#include "feed/held.h"
 #include "feed/lock.h"
 
 #define MOST_RUNNING_HOOKS 16
@@ -28,8 +29,7 @@ static bool after_gate(Step *step, Entry *entry, bool *open, Error *err)
 static bool held_gate(Step *step, Entry *entry, bool *open, Error *err)
 {
     int64_t held;
-    TRY(ledger_query_int(step->ledger, "SELECT id FROM runs WHERE job = ? AND state = 'held'",
-                         SQL_ARGS(SQL_TEXT(entry->run.job)), &held, err));
+    TRY(held_find(step->ledger, entry->run.job, &held, err));
     *open = !held || strcmp(entry->run.cause, "trigger") == 0;
     return *open ||
            queue_postpone(

@@ -42,10 +42,10 @@ bool errands_plan(Step *step, int64_t *wake_ms, Error *err)
     *wake_ms = NEVER;
     if (!step->roster->settings.destinations.count || step->is_stopping)
         return true;
-    TRY(step_query_ids(step,
-                       "SELECT run FROM deliveries WHERE awaited GROUP BY run"
-                       " HAVING NOT max(" DELIVERY_IS_OWED ")",
-                       NULL, &arrived, err));
+    TRY(ledger_query_ids(step->ledger,
+                         "SELECT run FROM deliveries WHERE awaited GROUP BY run"
+                         " HAVING NOT max(" DELIVERY_IS_OWED ")",
+                         NULL, step->arena, &arrived, err));
     for (size_t i = 0; i < arrived.count; i++)
         TRY(announce(step, arrived.items[i], err));
     TRY(ledger_execute(step->ledger,

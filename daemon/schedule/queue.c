@@ -82,13 +82,3 @@ bool queue_remove(Step *step, const Entry *entry, Error *err)
                           " WHERE run = (SELECT min(run) FROM queue WHERE job = ? AND cause = ?)",
                           SQL_ARGS(SQL_TEXT(run->job), SQL_TEXT(run->cause)), err);
 }
-
-bool step_query_ids(Step *step, const char *sql, const SqlValue *arguments, RunIds *out, Error *err)
-{
-    OWNED(Rows) rows = NULL;
-    *out = (RunIds){0};
-    TRY(ledger_query(step->ledger, sql, arguments, &rows, err));
-    while (rows_next(rows))
-        ARRAY_PUSH(step->arena, out, rows_int(rows, 0));
-    return rows_end(rows, err);
-}

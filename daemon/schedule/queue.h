@@ -19,8 +19,6 @@ typedef struct Entry {
     const char *note;      /* What it is waiting for, or NULL. */
 } Entry;
 
-typedef ARRAY(int64_t) RunIds;
-
 /* A run that the daemon itself starts, with the job's default parameters. */
 Run run_for_slot(const Step *step, const RosterJob *job, const char *cause, int64_t slot_ms);
 
@@ -33,7 +31,3 @@ MUST_USE bool queue_save(Step *step, const Entry *entry, Error *err);
 MUST_USE bool queue_postpone(Step *step, Entry *entry, int64_t due_ms, const char *note,
                              Error *err);
 MUST_USE bool queue_remove(Step *step, const Entry *entry, Error *err);
-
-/* The first column of a query, read whole so that the caller may change what it came from. */
-MUST_USE bool step_query_ids(Step *step, const char *sql, const SqlValue *arguments, RunIds *out,
-                             Error *err);

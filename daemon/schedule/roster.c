@@ -2,8 +2,8 @@
 
 #include <malloc.h>
 
+#include "base/log.h"
 #include "base/suggest.h"
-#include "daemon/control/wire.h"
 #include "daemon/schedule/schedule_check.h"
 
 #define MEMORY_HEADROOM (256 * MIB) /* For chunks in flight, codecs and client libraries. */

@@ -1,7 +1,7 @@
 #include "daemon/schedule/schedule_check.h"
 
-#include "daemon/control/wire.h"
 #include "daemon/worker/inputs.h"
+#include "values/instant.h"
 
 #define SLOTS_OFFERED 5
 #define SLOTS_COMPARED 400
@@ -32,12 +32,12 @@ static bool compare_slots(const JobFile *file, const JobFile *other, Error *err)
     TRY(timetable_init(&other->scheduling.schedule, other->job.timezone, &theirs, err));
     if (!timetable_has_slots(&ours) || !timetable_has_slots(&theirs))
         return true;
-    int64_t slot_ms = ledger_now_ms();
+    int64_t slot_ms = instant_now();
     for (int i = 0; i < SLOTS_COMPARED; i++) {
         slot_ms = timetable_next(&ours, slot_ms);
         if (timetable_next(&theirs, slot_ms - 1) != slot_ms) {
             fail(err, ERROR_USAGE, "job \"%s\" has no slot at %s for this job to follow",
-                 other->job.name, time_text(slot_ms, ours.zone).text);
+                 other->job.name, instant_text(slot_ms, ours.zone).text);
             return error_hint(err, "Give this job slots that the other has too, or no schedule.");
         }
     }
@@ -80,7 +80,7 @@ bool schedule_check(const JobFile *file, const Settings *settings, const Site *s
 
 void schedule_offer_slots(const Timetable *timetable, Arena *arena, JobCheck *check)
 {
-    int64_t *slots = ARENA_ARRAY(arena, int64_t, SLOTS_OFFERED), slot_ms = ledger_now_ms();
+    int64_t *slots = ARENA_ARRAY(arena, int64_t, SLOTS_OFFERED), slot_ms = instant_now();
     check->slots_ms = slots;
     check->slot_count = 0;
     while (check->slot_count < SLOTS_OFFERED &&

@@ -2,18 +2,18 @@
 
 #include <inttypes.h>
 
-#include "daemon/control/wire.h"
 #include "daemon/schedule/after.h"
 #include "daemon/schedule/errands.h"
 #include "daemon/worker/hook.h"
+#include "feed/back_off.h"
+#include "values/instant.h"
 
-#define LONGEST_BACK_OFF_MS ((int64_t)3600 * 1000)
 #define WEBHOOK_RETRIES 10
 #define WEBHOOK_RETRY_DELAY_MS 1000
 
-static int64_t back_off(int64_t first_ms, int64_t failures)
+static int64_t delay_after(int64_t first_ms, int64_t failures)
 {
-    return MAX(first_ms, MIN(first_ms << MIN(failures - 1, 20), LONGEST_BACK_OFF_MS));
+    return (int64_t)back_off((uint64_t)first_ms, (uint64_t)failures - 1, LONGEST_BACK_OFF_MS);
 }
 
 static bool retry_can_help(ErrorKind kind)
@@ -106,12 +106,12 @@ static bool settle_failure(Step *step, Entry *entry, Outcome outcome, Error *err
         TRY(record(step, run, RUN_FAILED, outcome, err));
         return finish(step, entry, "failed", err);
     }
-    int64_t due_ms = step->now_ms + back_off(entry->job->retry_delay_ms, ++entry->failures);
+    int64_t due_ms = step->now_ms + delay_after(entry->job->retry_delay_ms, ++entry->failures);
     TRY(record(step, run, RUN_QUEUED, outcome, err));
     return queue_postpone(step, entry, due_ms,
                           arena_printf(step->arena, "retry %" PRId64 " of %" PRId64 " is due at %s",
                                        entry->failures, entry->job->retries,
-                                       time_text(due_ms, zone_of(entry->job)).text),
+                                       instant_text(due_ms, zone_of(entry->job)).text),
                           err);
 }
 
@@ -154,7 +154,7 @@ bool settle_hook(Step *step, int64_t hook, Outcome outcome, Error *err)
                          SQL_ARGS(SQL_INT(hook)), &failures, err));
     if (outcome.ending == ENDING_FAILED && retry_can_help(outcome.error_kind) &&
         failures < WEBHOOK_RETRIES)
-        delay_ms = back_off(WEBHOOK_RETRY_DELAY_MS, ++failures);
+        delay_ms = delay_after(WEBHOOK_RETRY_DELAY_MS, ++failures);
     else if (outcome.ending == ENDING_INTERRUPTED)
         return true; /* It stays started, which the next daemon takes as still to do. */
     else
@@ -169,7 +169,8 @@ bool settle_leftovers(Step *step, Error *err)
 {
     RunIds runs;
     TRY(ledger_execute(step->ledger, "UPDATE hooks SET started = 0", NULL, err));
-    TRY(step_query_ids(step, "SELECT run FROM queue WHERE started", NULL, &runs, err));
+    TRY(ledger_query_ids(step->ledger, "SELECT run FROM queue WHERE started", NULL, step->arena,
+                         &runs, err));
     for (size_t i = 0; i < runs.count; i++) {
         Run run;
         TRY(ledger_get_run(step->ledger, runs.items[i], step->arena, &run, err));
@@ -187,10 +188,10 @@ bool settle_removed_jobs(Step *step, Error *err)
                        "DELETE FROM hooks WHERE NOT started"
                        " AND job NOT IN (SELECT job FROM schedules)",
                        NULL, err));
-    TRY(step_query_ids(step,
-                       "SELECT run FROM queue WHERE NOT started"
-                       " AND job NOT IN (SELECT job FROM schedules)",
-                       NULL, &runs, err));
+    TRY(ledger_query_ids(step->ledger,
+                         "SELECT run FROM queue WHERE NOT started"
+                         " AND job NOT IN (SELECT job FROM schedules)",
+                         NULL, step->arena, &runs, err));
     for (size_t i = 0; i < runs.count; i++)
         TRY(settle_run(step, runs.items[i], (Outcome){ENDING_INTERRUPTED}, err));
     return true;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "daemon/control/wire.h"
 #include "daemon/schedule/settle.h"
+#include "values/instant.h"
 
 /* A long backlog is taken in several steps, so that requests are answered in between. */
 #define SLOTS_PER_STEP 2000
@@ -59,9 +59,9 @@ static bool supersede(Step *step, const RosterJob *job, int64_t *deadline_ms, Er
 {
     RunIds runs;
     int64_t earliest;
-    TRY(step_query_ids(step,
-                       "SELECT run FROM queue WHERE job = ? AND cause = 'schedule' AND NOT tried",
-                       SQL_ARGS(SQL_TEXT(job->name)), &runs, err));
+    TRY(ledger_query_ids(step->ledger,
+                         "SELECT run FROM queue WHERE job = ? AND cause = 'schedule' AND NOT tried",
+                         SQL_ARGS(SQL_TEXT(job->name)), step->arena, &runs, err));
     for (size_t i = 0; i < runs.count; i++) {
         Entry entry;
         TRY(ledger_query_int(step->ledger, "SELECT deadline_ms FROM queue WHERE run = ?",
@@ -129,7 +129,7 @@ static bool add_slots(Step *step, const RosterJob *job, Cursor *cursor, size_t *
     if (skipped_count)
         step_notice(step, LOG_LEVEL_NOTICE, job->name, 0, "skipped %zu slot%s, up to %s: %s",
                     skipped_count, skipped_count == 1 ? "" : "s",
-                    time_text(skipped.slot_ms, job->timetable.zone).text, skipped.error);
+                    instant_text(skipped.slot_ms, job->timetable.zone).text, skipped.error);
     return true;
 }
 
@@ -220,10 +220,10 @@ static bool raise_late(Step *step, int64_t run, Error *err)
 bool slots_raise_deadlines(Step *step, Error *err)
 {
     RunIds runs;
-    TRY(step_query_ids(step,
-                       "SELECT min(run) FROM queue WHERE deadline_ms > 0 AND deadline_ms <= ?"
-                       " GROUP BY +job",
-                       SQL_ARGS(SQL_INT(step->now_ms)), &runs, err));
+    TRY(ledger_query_ids(step->ledger,
+                         "SELECT min(run) FROM queue WHERE deadline_ms > 0 AND deadline_ms <= ?"
+                         " GROUP BY +job",
+                         SQL_ARGS(SQL_INT(step->now_ms)), step->arena, &runs, err));
     for (size_t i = 0; i < runs.count; i++)
         TRY(raise_late(step, runs.items[i], err));
     return true;

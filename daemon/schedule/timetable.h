@@ -6,9 +6,8 @@
 #pragma once
 
 #include "config/scheduling.h"
+#include "values/instant.h"
 #include "values/zone.h"
-
-#define NEVER INT64_MAX
 
 typedef struct Timetable {
     const char *cron_text; /* NULL for an interval, or for no schedule. */

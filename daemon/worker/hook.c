@@ -15,6 +15,7 @@
 #include "daemon/control/wire.h"
 #include "feed/ledger_sql.h"
 #include "storage/http.h"
+#include "values/instant.h"
 
 #define POLL_MS 5
 
@@ -38,7 +39,7 @@ bool hook_event(Ledger *ledger, const Run *run, const TimeZone *zone, const char
     why = hook_is_success(event) ? NULL : why;
     const char *text =
         arena_printf(arena, "%s #%" PRId64 " for %s: %s%s%s", run->job, run->id,
-                     time_text(run->slot_ms, zone).text, event, why ? "\n" : "", why ? why : "");
+                     instant_text(run->slot_ms, zone).text, event, why ? "\n" : "", why ? why : "");
     SCOPED_BUFFER line = {0};
     wire_append(json_pack("{ss so so* sO so}", "event", event, "text", wire_text(text), "error",
                           wire_text(why), "files", files, "run", wire_run(run, zone)),

@@ -4,6 +4,7 @@
 #include "hiveql/parser.h"
 #include "job/params.h"
 #include "storage/storage.h"
+#include "values/instant.h"
 
 typedef struct Search {
     const Job *job;
@@ -126,7 +127,7 @@ bool inputs_find_missing(const JobFile *file, const Site *site, const Run *run, 
 
 bool inputs_check(const JobFile *file, const Site *site, Arena *arena, Error *err)
 {
-    Run run = {.slot_ms = ledger_now_ms(), .cause = "run"};
+    Run run = {.slot_ms = instant_now(), .cause = "run"};
     Search search = {&file->job, site, &run, arena, .only_checks = true};
     Names assignments = {0};
     const char *missing;

@@ -88,3 +88,10 @@ void log_error_as_warning(const Error *err)
 {
     emit_error(LOG_LEVEL_WARNING, "warning", err);
 }
+
+const char *error_text(const Error *error, Arena *arena)
+{
+    SCOPED_BUFFER text = {0};
+    error_describe(error, "error", &text);
+    return arena_cstr(arena, buffer_str(&text));
+}

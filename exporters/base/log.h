@@ -1,6 +1,7 @@
 /* log.h: lines for people, on standard error, with secrets masked. Any thread may log. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 
@@ -19,3 +20,4 @@ void log_error_as_warning(const Error *err);
 
 /* Appends "path:line:column: LABEL: message", then the detail and hint lines. */
 void error_describe(const Error *err, const char *label, Buffer *out);
+const char *error_text(const Error *error, Arena *arena); /* The same, labelled "error". */

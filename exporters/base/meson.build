@@ -1,6 +1,7 @@
 sources += files(
   'descriptor.c',
   'tcp.c',
+  'address.c',
   'arena.c',
   'buffer.c',
   'error.c',

@@ -33,6 +33,26 @@ bool str_ends_with(Str text, Str suffix)
     return text.size >= suffix.size && str_equal(str_skip(text, text.size - suffix.size), suffix);
 }
 
+bool str_ends_with_fold(Str text, Str suffix)
+{
+    return text.size >= suffix.size &&
+           str_equal_fold(str_skip(text, text.size - suffix.size), suffix);
+}
+
+bool str_lists(Str list, Str item)
+{
+    for (Str each; list.size && str_split(&list, ',', &each);)
+        if (str_equal(str_trim(each), item))
+            return true;
+    return false;
+}
+
+Str str_without_bom(Str text)
+{
+    Str mark = STR("\uFEFF");
+    return str_starts_with(text, mark) ? str_skip(text, mark.size) : text;
+}
+
 size_t str_find(Str text, Str needle)
 {
     if (needle.size == 0 || text.size < needle.size)

@@ -76,8 +76,16 @@ int ascii_hex_value(char c);
 bool str_equal_fold(Str a, Str b); /* Ignores the case of ASCII letters. */
 bool str_starts_with(Str text, Str prefix);
 bool str_ends_with(Str text, Str suffix);
+bool str_ends_with_fold(Str text, Str suffix);
 size_t str_find(Str text, Str needle);
-Str str_trim(Str text); /* Of ASCII white space. */
+static inline bool str_contains(Str text, Str needle)
+{
+    return str_find(text, needle) != STR_NOT_FOUND;
+}
+/* Whether `item` is in a list with commas, and perhaps spaces, between its items. */
+bool str_lists(Str list, Str item);
+Str str_without_bom(Str text); /* UTF-8's. */
+Str str_trim(Str text);        /* Of ASCII white space. */
 /* At most `size` bytes, not ending inside a UTF-8 character. */
 Str str_clip(Str text, size_t size);
 /* Takes the next field off *rest, and is false after the last. Empty text is one empty field. */

@@ -25,9 +25,7 @@ struct Content {
 
 Packing packing_of_name(const char *file_name)
 {
-    const char *extension = strrchr(file_name, '.');
-    return (Packing){codec_of_name(file_name),
-                     extension && str_equal_fold(str_of(extension), STR(".zip"))};
+    return (Packing){codec_of_name(file_name), str_ends_with_fold(str_of(file_name), STR(".zip"))};
 }
 
 static bool read_stored(Content *self, Buffer *out, size_t *size, Error *err)

@@ -131,11 +131,6 @@ static void split_line(Splitter *self, Str line)
     split(self, STR("\n"));
 }
 
-static Str without_bom(Str text)
-{
-    return str_starts_with(text, STR("\uFEFF")) ? str_skip(text, strlen("\uFEFF")) : text;
-}
-
 /* Widths count bytes of the file's own encoding, so the record is cut in that. */
 static Cells cut_by_width(Str text, const Dialect *dialect, Arena *arena)
 {
@@ -164,7 +159,7 @@ static Cells cut_by_width(Str text, const Dialect *dialect, Arena *arena)
 
 Cells record_cells(Str text, const Dialect *dialect, Arena *arena)
 {
-    text = without_bom(text);
+    text = str_without_bom(text);
     if (dialect->widths.count)
         return cut_by_width(str_slice(text, 0, text.size - record_ending(text).size), dialect,
                             arena);
@@ -227,7 +222,7 @@ static bool take_rest(Records *self, size_t *size, uint64_t *lines, Error *err)
 {
     SCOPED_SPLITTER splitter = {0};
     splitter_start(&splitter, self->dialect, NULL);
-    split_line(&splitter, without_bom(record_from(self, 0, *size)));
+    split_line(&splitter, str_without_bom(record_from(self, 0, *size)));
     for (size_t before = *size; !splitter.is_whole; before = *size, ++*lines) {
         TRY(take_line(self, size, err));
         if (*size == before)

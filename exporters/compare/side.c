@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/path.h"
+#include "feed/extension.h"
 
 static bool is_data(const Side *side, const char *url)
 {
@@ -19,9 +20,7 @@ static bool add_file(Side *side, const char *url, Arena *arena, Error *err)
 {
     const Manifest *manifest = side->manifests.count ? side->manifests.items : NULL;
     Packing packing = packing_of_name(url);
-    Str ending = str_skip(str_of(url), decrypted_name(url).size);
-    if ((manifest && manifest->is_encrypted) ||
-        (ending.size && !str_equal_fold(ending, STR(".asc")))) {
+    if ((manifest && manifest->is_encrypted) || is_named_as_encrypted(str_of(url))) {
         fail(err, ERROR_USAGE, "cannot compare \"%s\": it is encrypted", url);
         return error_hint(err, "Decrypt it first, or run the job without \"encrypt\".");
     }

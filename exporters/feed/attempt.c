@@ -6,6 +6,7 @@
 #include "feed/ledger_sql.h"
 #include "feed/recovery.h"
 #include "feed/rejects.h"
+#include "values/instant.h"
 
 bool attempt_open(Attempt *self, const char *state, Error *err)
 {
@@ -31,7 +32,7 @@ static bool record(Ledger *ledger, void *context, Error *err)
 bool attempt_begin(Attempt *self, Error *err)
 {
     const Run *asked = &self->run;
-    int64_t now = ledger_now_ms();
+    int64_t now = instant_now();
     Run run = {asked->id,
                asked->job,
                asked->params,
@@ -61,7 +62,7 @@ static void set_outcome(Attempt *self, const Error *failure)
 {
     Run *run = &self->run;
     attempt_count(self);
-    run->finished_ms = ledger_now_ms();
+    run->finished_ms = instant_now();
     run->state = !failure                             ? RUN_SUCCEEDED
                  : failure->kind == ERROR_INTERRUPTED ? RUN_CANCELLED
                                                       : RUN_FAILED;

@@ -167,7 +167,7 @@ bool check_file_name(const char *name, Location where, Error *err)
             return fail_at(err, ERROR_USAGE, where, "file name \"%s\" is longer than %d bytes",
                            str_show(part).text, MOST_NAME_BYTES);
         if (!part.size || str_equal(part, STR(".")) || str_equal(part, STR("..")) ||
-            str_starts_with(part, STR(HIDDEN_PREFIX)) || str_find(part, STR("\n")) != STR_NOT_FOUND)
+            str_starts_with(part, STR(HIDDEN_PREFIX)) || str_contains(part, STR("\n")))
             return fail_at(err, ERROR_USAGE, where,
                            "\"%s\" is not the name of a file in the output directory",
                            str_show(str_of(name)).text);

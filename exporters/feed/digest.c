@@ -2,34 +2,55 @@
 
 #include <openssl/evp.h>
 
-#include "base/interrupt.h"
 #include "base/on_demand/crypto_symbols.h"
+#include "storage/pieces.h"
 #include "values/base64.h"
 
-#define READ_BYTES (256 * KIB)
+static bool refused(Error *err)
+{
+    return fail(err, ERROR_REFUSED, "could not compute the checksum: OpenSSL refuses it");
+}
 
-DEFINE_OWNED(EVP_MD_CTX, EVP_MD_CTX_free)
+bool digest_new(Checksum kind, Digest **out, Error *err)
+{
+    OWNED(Digest) digest = EVP_MD_CTX_new();
+    if (!digest || !EVP_DigestInit_ex(digest, EVP_get_digestbyname(checksum_names[kind]), NULL))
+        return refused(err);
+    *out = TAKE(digest);
+    return true;
+}
+
+bool digest_add(Digest *digest, Str bytes, Error *err)
+{
+    return EVP_DigestUpdate(digest, bytes.data, bytes.size) || refused(err);
+}
+
+bool digest_finish(Digest *digest, Arena *arena, const char **out, Error *err)
+{
+    unsigned char bytes[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+    TRY(EVP_DigestFinal_ex(digest, bytes, &size) || refused(err));
+    *out = arena_cstr(arena, hex_encode((Str){(char *)bytes, size}, HEX_LOWER, arena));
+    return true;
+}
+
+void digest_free(Digest *digest)
+{
+    EVP_MD_CTX_free(digest);
+}
+
+static bool add_piece(void *digest, FilePiece piece, Error *err)
+{
+    return digest_add(digest, piece.bytes, err);
+}
 
 bool digest_of_file(Storage *storage, const char *url, const FileInfo *info, Checksum kind,
                     Arena *arena, const char **out, Error *err)
 {
-    OWNED(InputFile) file = NULL;
-    OWNED(EVP_MD_CTX) context = EVP_MD_CTX_new();
-    SCOPED_BUFFER piece = {0};
-    TRY(storage_open_file(storage, url, info, &file, err));
-    bool ok =
-        context && EVP_DigestInit_ex(context, EVP_get_digestbyname(checksum_names[kind]), NULL);
-    for (uint64_t at = 0; ok && at < info->size; at += READ_BYTES) {
-        size_t size = MIN(READ_BYTES, info->size - at);
-        TRY(interrupt_check(err) && input_read(file, at, buffer_reserve(&piece, size), size, err));
-        ok = EVP_DigestUpdate(context, piece.data, size);
-    }
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    unsigned size = 0;
-    if (!ok || !EVP_DigestFinal_ex(context, digest, &size))
-        return fail(err, ERROR_REFUSED, "could not compute the checksum: OpenSSL refuses it");
-    *out = arena_cstr(arena, hex_encode((Str){(char *)digest, size}, HEX_LOWER, arena));
-    return true;
+    OWNED(Digest) digest = NULL;
+    return digest_new(kind, &digest, err) &&
+           storage_read_pieces(storage, url, info, add_piece, digest, err) &&
+           digest_finish(digest, arena, out, err);
 }
 
 Checksum digest_kind(const char *digest)

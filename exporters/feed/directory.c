@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "feed/design.h"
@@ -10,14 +9,14 @@
 #include "feed/guard.h"
 #include "feed/stored_file.h"
 #include "hiveql/parser.h"
-
-#define COPY_BYTES (256 * KIB)
+#include "storage/pieces.h"
+#include "values/instant.h"
 
 static bool begin(const DirectoryWrite *write, Attempt *attempt, Error *err)
 {
     attempt->run = (Run){.job = arena_printf(attempt->arena, "sql:%s", write->directory),
                          .params = "{}",
-                         .slot_ms = ledger_now_ms(),
+                         .slot_ms = instant_now(),
                          .cause = "sql",
                          .uid = getuid()};
     return attempt_open(attempt, write->state, err) && attempt_begin(attempt, err);
@@ -110,12 +109,15 @@ bool directory_conclude(StagedWrite *self, bool ok, Error *err)
     return ok;
 }
 
+static bool append_piece(void *stored, FilePiece piece, Error *err)
+{
+    return stored_file_append(stored, piece.bytes, NULL, err);
+}
+
 static bool copy_in(const char *path, Publication *publication, Runtime *runtime, Error *err)
 {
     OWNED(Storage) storage = NULL;
-    OWNED(InputFile) input = NULL;
     OWNED(StoredFile) stored = NULL;
-    SCOPED_BUFFER bytes = {0};
     FeedFile file = {path_name(path)};
     FileInfo info;
     TRY(check_file_name(file.name, (Location){0}, err));
@@ -123,14 +125,8 @@ static bool copy_in(const char *path, Publication *publication, Runtime *runtime
     TRY(storage_stat(storage, path, &info, err));
     if (info.kind != FILE_REGULAR)
         return fail(err, ERROR_USAGE, "cannot load \"%s\": it is not a file", path);
-    TRY(storage_open_file(storage, path, &info, &input, err));
     TRY(stored_file_open(publication, (FileAccess){0}, CHECKSUM_NONE, &file, &stored, err));
-    for (uint64_t at = 0; at < info.size; at += COPY_BYTES) {
-        size_t size = MIN(COPY_BYTES, info.size - at);
-        TRY(interrupt_check(err) && input_read(input, at, buffer_reserve(&bytes, size), size, err));
-        TRY(stored_file_append(stored, (Str){bytes.data, size}, NULL, err));
-    }
-    TRY(input_check(input, err));
+    TRY(storage_read_pieces(storage, path, &info, append_piece, stored, err));
     TRY(stored_file_finish(TAKE(stored), publication->arena, &file, err));
     ARRAY_PUSH(publication->arena, &publication->files, file);
     runtime->counters.bytes_written += file.size;

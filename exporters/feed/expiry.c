@@ -5,6 +5,7 @@
 #include "feed/ledger_sql.h"
 #include "feed/lock.h"
 #include "feed/publication.h"
+#include "values/instant.h"
 
 typedef struct Expired {
     int64_t run, number, size;
@@ -45,7 +46,7 @@ bool expire_files(Ledger *ledger, const Run *run, uint64_t keep_ms, const Proper
         " AND present AND NOT EXISTS (SELECT 1 FROM deliveries"
         "  WHERE deliveries.run = id AND " DELIVERY_IS_OWED ")"
         " ORDER BY run, number DESC",
-        SQL_ARGS(SQL_TEXT(run->job), SQL_INT(run->id), SQL_INT(ledger_now_ms() - (int64_t)keep_ms)),
+        SQL_ARGS(SQL_TEXT(run->job), SQL_INT(run->id), SQL_INT(instant_now() - (int64_t)keep_ms)),
         &rows, err));
     while (rows_next(rows))
         ARRAY_PUSH(arena, &files,

@@ -6,10 +6,12 @@
 #include "base/log.h"
 #include "feed/expiry.h"
 #include "feed/guard.h"
+#include "feed/held.h"
 #include "feed/ledger_sql.h"
 #include "feed/rejects.h"
 #include "feed/side_files.h"
 #include "feed/sink.h"
+#include "values/instant.h"
 
 struct Feed {
     FeedRequest request;
@@ -163,10 +165,7 @@ static void explain_hold(const Feed *self, Str failures, Error *out)
         error_set(out, ERROR_REFUSED, "the feed fails its checks, and would be held");
     } else {
         error_set(out, ERROR_REFUSED, "run %" PRId64 " is held: the feed fails its checks", id);
-        error_set_hint(out,
-                       "Publish it with \"hivefeed release %" PRId64
-                       "\", or drop it with \"hivefeed cancel %" PRId64 "\".",
-                       id, id);
+        held_set_hint(id, out);
     }
     error_set_detail(out, "%.*s", STR_ARG(str_trim(failures)));
 }
@@ -204,7 +203,7 @@ bool feed_publish(Feed *self, Error *err)
         return false;
     }
     self->run->state = RUN_SUCCEEDED;
-    self->run->finished_ms = ledger_now_ms();
+    self->run->finished_ms = instant_now();
     expire(self);
     return true;
 }

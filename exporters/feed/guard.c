@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "base/path.h"
+#include "feed/folders.h"
 #include "feed/hive_names.h"
 #include "feed/ledger_sql.h"
 #include "feed/lock.h"
 #include "feed/recovery.h"
+#include "values/instant.h"
 
 #define MOST_FOLDER_DEPTH 32
 
@@ -51,7 +53,7 @@ static bool is_own(const Survey *survey, const Owner *owner)
     return is_same_job(survey, owner) && strcmp(owner->run.params, survey->guard->run->params) == 0;
 }
 
-static void describe_owner(const Survey *survey, const Owner *owner, Error *err)
+static void describe_owner(const Owner *owner, Error *err)
 {
     const Run *run = &owner->run;
     bool has_params = run->id && strcmp(run->params, "{}") != 0;
@@ -59,7 +61,7 @@ static void describe_owner(const Survey *survey, const Owner *owner, Error *err)
         error_set_detail(err, "The ledger knows no run that wrote it.");
     else
         error_set_detail(err, "Run %" PRId64 " of job \"%s\" wrote it, for slot %s%s%s.", run->id,
-                         run->job, run_time_text(survey->publication->arena, run->slot_ms),
+                         run->job, instant_text(run->slot_ms, NULL).text,
                          has_params ? " with parameters " : "", has_params ? run->params : "");
 }
 
@@ -139,7 +141,7 @@ static bool judge_for_overwrite(Survey *survey, const char *name, const FileInfo
     } else if (!is_own(survey, &owner) || info->kind != FILE_REGULAR) {
         fail(err, ERROR_REFUSED, "cannot overwrite directory \"%s\": it holds \"%s\"",
              survey->publication->directory, name);
-        describe_owner(survey, &owner, err);
+        describe_owner(&owner, err);
         return error_hint(err,
                           "Move the file away, choose another directory, or set \"mode: add\".");
     }
@@ -201,8 +203,7 @@ static bool check_not_older(const Survey *survey, Error *err)
     fail(err, ERROR_REFUSED, "cannot overwrite directory \"%s\" with an older slot",
          publication->directory);
     error_set_detail(err, "It holds the feed for %s, and this run is for %s.",
-                     run_time_text(publication->arena, newer),
-                     run_time_text(publication->arena, run->slot_ms));
+                     instant_text(newer, NULL).text, instant_text(run->slot_ms, NULL).text);
     return error_hint(err, "To keep a feed for each slot, put {run.date} in the name of the file "
                            "or of the directory.");
 }
@@ -237,12 +238,12 @@ static bool judge_for_add(const Survey *survey, FeedFile *file, int64_t *replace
     } else if (info.kind != FILE_REGULAR || file->role == ROLE_DATA ||
                !(is_same_job(survey, &owner) || (file->role == ROLE_DONE && info.size == 0))) {
         fail(err, ERROR_REFUSED, "cannot add file \"%s\": it is already there", path);
-        describe_owner(survey, &owner, err);
+        describe_owner(&owner, err);
         if (is_rerunnable)
             return error_hint(err,
                               "Run with \"--slot %s\" to replace it, or put {run.sequence} "
                               "in the name.",
-                              run_time_text(publication->arena, owner.run.slot_ms));
+                              instant_text(owner.run.slot_ms, NULL).text);
         return error_hint(err, "Move it away, or make the name differ from run to run.");
     }
     give_way(survey, file->name, false);

@@ -21,7 +21,7 @@ bool is_named_as_hives(const char *path)
     TRY(!take(&name, STR("HIVE_UNION_SUBDIR_")) || (take_digits(&name) && take(&name, STR("/"))));
     if (str_ends_with(name, STR(".crc")) && take(&name, STR(".")))
         name.size -= MIN(name.size, strlen(".crc"));
-    TRY(str_find(name, STR("/")) == STR_NOT_FOUND);
+    TRY(!str_contains(name, STR("/")));
     if (take(&name, STR("part-m-")) || take(&name, STR("part-r-")) || take(&name, STR("part-")))
         return take_digits(&name) == 5;
     if (str_equal(name, STR("_SUCCESS")))

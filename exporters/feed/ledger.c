@@ -7,6 +7,7 @@
 
 #include "base/fault.h"
 #include "base/path.h"
+#include "feed/folders.h"
 #include "feed/ledger_schema.h"
 #include "feed/ledger_sql.h"
 #include "feed/lock.h"
@@ -102,6 +103,15 @@ const char *rows_text(Rows *rows, int column, Arena *arena)
     return text ? arena_strdup(arena, text) : NULL;
 }
 
+int rows_choice(Rows *rows, int column, const char *const *names, int otherwise)
+{
+    const char *text = (const char *)sqlite3_column_text(rows->statement, column);
+    for (int i = 0; text && names[i]; i++)
+        if (strcmp(text, names[i]) == 0)
+            return i;
+    return otherwise;
+}
+
 void rows_free(Rows *rows)
 {
     sqlite3_finalize(rows->statement);
@@ -123,6 +133,17 @@ bool ledger_query_text(Ledger *ledger, const char *sql, const SqlValue *argument
     OWNED(Rows) rows = NULL;
     TRY(ledger_query(ledger, sql, arguments, &rows, err));
     *out = rows_next(rows) ? rows_text(rows, 0, arena) : NULL;
+    return rows_end(rows, err);
+}
+
+bool ledger_query_ids(Ledger *ledger, const char *sql, const SqlValue *arguments, Arena *arena,
+                      RunIds *out, Error *err)
+{
+    OWNED(Rows) rows = NULL;
+    *out = (RunIds){0};
+    TRY(ledger_query(ledger, sql, arguments, &rows, err));
+    while (rows_next(rows))
+        ARRAY_PUSH(arena, out, rows_int(rows, 0));
     return rows_end(rows, err);
 }
 

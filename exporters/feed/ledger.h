@@ -59,9 +59,6 @@ typedef struct Run {
     const char *error; /* As error_describe() gives it; for a held run, the failed checks. */
 } Run;
 
-int64_t ledger_now_ms(void);
-const char *run_time_text(Arena *arena, int64_t time_ms); /* ISO 8601, in UTC. */
-
 /* Inserts the run as it is, and sets its id. Inside a transaction, or else without a sync. */
 MUST_USE bool ledger_add_run(Ledger *ledger, Run *run, Error *err);
 /* Stores every member. Only for a run whose job's lock the caller holds, or that is queued. */

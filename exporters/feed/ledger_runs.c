@@ -2,61 +2,38 @@
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "base/runtime.h"
 #include "feed/delivery/record.h"
 #include "feed/ledger_sql.h"
-#include "values/calendar.h"
-#include "values/text.h"
 
 const char *const run_state_names[] = {"queued", "running",   "held",    "committed", "succeeded",
                                        "failed", "cancelled", "skipped", NULL};
 
 #define RUN_SLOTS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 
-int64_t ledger_now_ms(void)
-{
-    Int128 now = clock_now();
-    return timestamp_seconds(now) * 1000 + timestamp_nanos(now) / 1000000;
-}
-
-const char *run_time_text(Arena *arena, int64_t time_ms)
-{
-    Value time = {.wide = timestamp_from_units(time_ms, 1000)};
-    Str text = text_print(type_of(TYPE_TIMESTAMP), time, arena);
-    size_t space = str_find(text, STR(" "));
-    return arena_printf(arena, "%.*sT%.*sZ", (int)space, text.data,
-                        STR_ARG(str_skip(text, space + 1)));
-}
-
 Run rows_run(Rows *rows, Arena *arena)
 {
-    Run run = {.id = rows_int(rows, 0),
-               .job = rows_text(rows, 1, arena),
-               .params = rows_text(rows, 2, arena),
-               .slot_ms = rows_int(rows, 3),
-               .slot_is_named = rows_int(rows, 4),
-               .cause = rows_text(rows, 5, arena),
-               .uid = rows_int(rows, 6),
-               .state = RUN_FAILED,
-               .attempts = rows_int(rows, 8),
-               .queued_ms = rows_int(rows, 9),
-               .started_ms = rows_int(rows, 10),
-               .finished_ms = rows_int(rows, 11),
-               .sequence = rows_int(rows, 12),
-               .rows_read = rows_int(rows, 13),
-               .rows_written = rows_int(rows, 14),
-               .rows_rejected = rows_int(rows, 15),
-               .bytes = rows_int(rows, 16),
-               .files = rows_int(rows, 17),
-               .directory = rows_text(rows, 18, arena),
-               .reject_file = rows_text(rows, 19, arena),
-               .error_kind = (ErrorKind)rows_int(rows, 20),
-               .error = rows_text(rows, 21, arena)};
-    const char *state = rows_text(rows, 7, arena);
-    for (int i = 0; state && run_state_names[i]; i++)
-        if (strcmp(state, run_state_names[i]) == 0)
-            run.state = (RunState)i;
-    return run;
+    return (Run){.id = rows_int(rows, 0),
+                 .job = rows_text(rows, 1, arena),
+                 .params = rows_text(rows, 2, arena),
+                 .slot_ms = rows_int(rows, 3),
+                 .slot_is_named = rows_int(rows, 4),
+                 .cause = rows_text(rows, 5, arena),
+                 .uid = rows_int(rows, 6),
+                 .state = (RunState)rows_choice(rows, 7, run_state_names, RUN_FAILED),
+                 .attempts = rows_int(rows, 8),
+                 .queued_ms = rows_int(rows, 9),
+                 .started_ms = rows_int(rows, 10),
+                 .finished_ms = rows_int(rows, 11),
+                 .sequence = rows_int(rows, 12),
+                 .rows_read = rows_int(rows, 13),
+                 .rows_written = rows_int(rows, 14),
+                 .rows_rejected = rows_int(rows, 15),
+                 .bytes = rows_int(rows, 16),
+                 .files = rows_int(rows, 17),
+                 .directory = rows_text(rows, 18, arena),
+                 .reject_file = rows_text(rows, 19, arena),
+                 .error_kind = (ErrorKind)rows_int(rows, 20),
+                 .error = rows_text(rows, 21, arena)};
 }
 
 static bool store(Ledger *ledger, const char *sql, const Run *run, int64_t *id, Error *err)
@@ -101,10 +78,8 @@ bool ledger_get_run(Ledger *ledger, int64_t id, Arena *arena, Run *out, Error *e
 
 void run_set_error(Run *run, const Error *error, Arena *arena)
 {
-    SCOPED_BUFFER text = {0};
-    error_describe(error, "error", &text);
     run->error_kind = error->kind;
-    run->error = arena_cstr(arena, buffer_str(&text));
+    run->error = error_text(error, arena);
 }
 
 bool ledger_prune(Ledger *ledger, int64_t before_ms, Error *err)

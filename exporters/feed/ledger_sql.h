@@ -31,6 +31,11 @@ MUST_USE bool ledger_query_int(Ledger *ledger, const char *sql, const SqlValue *
 MUST_USE bool ledger_query_text(Ledger *ledger, const char *sql, const SqlValue *arguments,
                                 Arena *arena, const char **out, Error *err);
 
+typedef ARRAY(int64_t) RunIds;
+/* The first column of every row, read whole so that the caller may change what it came from. */
+MUST_USE bool ledger_query_ids(Ledger *ledger, const char *sql, const SqlValue *arguments,
+                               Arena *arena, RunIds *out, Error *err);
+
 typedef struct Rows Rows;
 MUST_USE bool ledger_query(Ledger *ledger, const char *sql, const SqlValue *arguments, Rows **out,
                            Error *err);
@@ -38,6 +43,8 @@ bool rows_next(Rows *rows);                     /* False at the end, and after a
 MUST_USE bool rows_end(Rows *rows, Error *err); /* Reports that error. */
 int64_t rows_int(Rows *rows, int column);
 const char *rows_text(Rows *rows, int column, Arena *arena); /* NULL for NULL. */
+/* The text's index in `names`, which ends with NULL; or `otherwise`. */
+int rows_choice(Rows *rows, int column, const char *const *names, int otherwise);
 void rows_free(Rows *rows);
 DEFINE_OWNED(Rows, rows_free)
 

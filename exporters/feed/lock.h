@@ -18,13 +18,3 @@ MUST_USE bool lock_ledger(const char *state, Lock **out, Error *err); /* To make
 MUST_USE bool lock_daemon(const char *state, Lock **out, Error *err); /* As with LOCK_TRY. */
 void lock_release(Lock *lock);
 DEFINE_OWNED(Lock, lock_release)
-
-/* Refuses another user's state folder if it is closed to the caller, and also if root would write
- * there: its owner could not replace the files that root leaves. */
-MUST_USE bool state_check_user(const char *state, bool will_write, Error *err);
-/* Makes a folder in the state folder, and the state folder too if need be. */
-MUST_USE bool state_make_folder(const char *state, const char *name, Error *err);
-
-/* One spelling for a directory however it is reached: local links are followed, as far as the
- * path exists. */
-const char *directory_identity(Arena *arena, const char *directory);

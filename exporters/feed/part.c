@@ -1,6 +1,7 @@
 #include "feed/part.h"
 
 #include "base/path.h"
+#include "feed/extension.h"
 #include "values/zone.h"
 
 #define BLOCK_BYTES (256 * KIB)
@@ -85,9 +86,7 @@ static bool end_cipher(Part *part, Error *err)
 
 static void begin_zip(Part *part, Arena *arena)
 {
-    Str name = decrypted_name(path_name(part->file.name));
-    if (name.size > 4 && str_equal_fold(str_skip(name, name.size - 4), STR(".zip")))
-        name.size -= 4;
+    Str name = without_extension(decrypted_name(path_name(part->file.name)), ".zip");
     int64_t now = timestamp_seconds(part->runtime->now);
     part->entry = (ZipEntry){arena_cstr(arena, name), zone_to_local(part->runtime->zone, now)};
     part->packed.size = 0;

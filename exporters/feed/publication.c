@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "feed/delivery/record.h"
 #include "feed/ledger_sql.h"
+#include "values/instant.h"
 
 const char *const file_role_names[] = {"data", "checksum", "manifest", "done", NULL};
 
@@ -141,13 +142,13 @@ static bool load_files(Publication *self, Error *err)
                      " WHERE run = ? ORDER BY number",
                      SQL_ARGS(SQL_INT(self->run)), &rows, err));
     while (rows_next(rows)) {
-        FeedFile file = {
-            rows_text(rows, 0, self->arena),           rows_text(rows, 1, self->arena),
-            .size = (uint64_t)rows_int(rows, 3),       .rows = (uint64_t)rows_int(rows, 4),
-            .digest = rows_text(rows, 5, self->arena), .replaces = rows_int(rows, 6)};
-        const char *role = rows_text(rows, 2, self->arena);
-        while (file.role < ROLE_DONE && strcmp(role, file_role_names[file.role]) != 0)
-            file.role++;
+        FeedFile file = {rows_text(rows, 0, self->arena),
+                         rows_text(rows, 1, self->arena),
+                         .role = (FileRole)rows_choice(rows, 2, file_role_names, ROLE_DONE),
+                         .size = (uint64_t)rows_int(rows, 3),
+                         .rows = (uint64_t)rows_int(rows, 4),
+                         .digest = rows_text(rows, 5, self->arena),
+                         .replaces = rows_int(rows, 6)};
         ARRAY_PUSH(self->arena, &self->files, file);
     }
     return rows_end(rows, err);
@@ -179,6 +180,20 @@ bool publication_load(Publication *self, int64_t run, Error *err)
         self->committed = rows_int(rows, 3);
     }
     return rows_end(rows, err) && load_files(self, err) && load_removals(self, err);
+}
+
+bool publication_act(Ledger *ledger, int64_t run, const Properties *settings,
+                     PublicationAction *action, Error *err)
+{
+    OWNED(Arena) arena = arena_new();
+    OWNED(Storage) storage = NULL;
+    Publication publication = {arena, ledger};
+    TRY(publication_load(&publication, run, err));
+    if (!publication.directory)
+        return true;
+    TRY(storage_open(publication.directory, settings, &storage, err));
+    publication.storage = storage;
+    return action(&publication, err);
 }
 
 bool remove_published(Storage *storage, const char *directory, const char *name, Error *err)
@@ -260,7 +275,7 @@ static bool record_success(Ledger *ledger, void *context, Error *err)
     TRY(ledger_execute(ledger,
                        "UPDATE runs SET state = 'succeeded', finished_ms = ?, error_kind = 0,"
                        " error = NULL WHERE id = ?",
-                       SQL_ARGS(SQL_INT(ledger_now_ms()), SQL_INT(self->run)), err));
+                       SQL_ARGS(SQL_INT(instant_now()), SQL_INT(self->run)), err));
     return ledger_execute(ledger, "DELETE FROM publications WHERE run = ?",
                           SQL_ARGS(SQL_INT(self->run)), err);
 }

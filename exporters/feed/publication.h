@@ -58,6 +58,12 @@ MUST_USE bool publication_commit_held(Publication *publication, Error *err);
 
 /* Fills in all but `arena`, `ledger` and `storage`. `directory` stays NULL if there is none. */
 MUST_USE bool publication_load(Publication *publication, int64_t run, Error *err);
+/* Loads the run's publication, opens its storage and calls `action`; does nothing if it has none.
+ */
+typedef bool PublicationAction(Publication *publication, Error *err);
+MUST_USE bool publication_act(Ledger *ledger, int64_t run, const Properties *settings,
+                              PublicationAction *action, Error *err);
+
 /* Makes a committed run's files visible, and the run succeeded. It may be repeated. */
 MUST_USE bool publication_finish(Publication *publication, Error *err);
 /* Removes the hidden files of one that is not committed, and forgets it. */

@@ -14,10 +14,3 @@ MUST_USE bool recover_directory(Ledger *ledger, const char *directory, const Pro
                                 Error *err);
 /* Undoes one run, unless it is committed or held, for a caller that holds the job's lock. */
 MUST_USE bool recover_undo(Ledger *ledger, int64_t run, const Properties *settings, Error *err);
-
-/* Publishes a held run, and commits its position and sequence number. */
-MUST_USE bool held_release(Ledger *ledger, int64_t run, const Properties *settings, Error *err);
-/* Removes a held run's files, and commits neither. */
-MUST_USE bool held_cancel(Ledger *ledger, int64_t run, const Properties *settings, Error *err);
-/* Fails if the job has a held run. */
-MUST_USE bool held_check_none(Ledger *ledger, const char *job, Error *err);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "feed/lock.h"
+#include "feed/folders.h"
 #include "values/base64.h"
 
 struct RejectFile {
@@ -94,25 +94,17 @@ RejectFile *reject_file_new(Runtime *runtime, const char *state, const char *nam
     return file;
 }
 
-const char *reject_file_path(const RejectFile *file)
-{
-    return file->stream ? file->path : NULL;
-}
-
-bool reject_file_sync(RejectFile *file, Error *err)
-{
-    return !file->stream || (fflush(file->stream) == 0 && fsync(fileno(file->stream)) == 0) ||
-           unwritable(file, err);
-}
-
 const char *rejects_path(const Runtime *runtime)
 {
-    return runtime->rejects ? reject_file_path((const RejectFile *)runtime->rejects) : NULL;
+    const RejectFile *file = (const RejectFile *)runtime->rejects;
+    return file && file->stream ? file->path : NULL;
 }
 
 bool rejects_sync(Runtime *runtime, Error *err)
 {
-    return !runtime->rejects || reject_file_sync((RejectFile *)runtime->rejects, err);
+    RejectFile *file = (RejectFile *)runtime->rejects;
+    return !rejects_path(runtime) ||
+           (fflush(file->stream) == 0 && fsync(fileno(file->stream)) == 0) || unwritable(file, err);
 }
 
 void reject_file_free(RejectFile *file)

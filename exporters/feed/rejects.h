@@ -4,17 +4,14 @@
 
 #include "base/runtime.h"
 
-#define DEFAULT_MAX_REJECTS 1000
-
 typedef struct RejectFile RejectFile;
 
 /* Sets runtime->rejects. The file will be STATE/rejects/NAME.jsonl; a dry run only counts. */
 RejectFile *reject_file_new(Runtime *runtime, const char *state, const char *name, uint64_t limit);
-const char *reject_file_path(const RejectFile *file); /* NULL while there is no file. */
-/* Makes the rows survive a power loss. Call it before publishing what lacks them. */
-MUST_USE bool reject_file_sync(RejectFile *file, Error *err);
-/* The same two for the runtime's reject file, if it has one. */
-const char *rejects_path(const Runtime *runtime);
-MUST_USE bool rejects_sync(Runtime *runtime, Error *err);
 void reject_file_free(RejectFile *file);
 DEFINE_OWNED(RejectFile, reject_file_free)
+
+/* Of the runtime's reject file; NULL while there is none. */
+const char *rejects_path(const Runtime *runtime);
+/* Makes its rows survive a power loss. Call it before publishing what lacks them. */
+MUST_USE bool rejects_sync(Runtime *runtime, Error *err);

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "feed/stored_file.h"
+#include "values/instant.h"
 
 static bool write_checksum(const FeedSpec *spec, FeedFile data, Publication *publication,
                            Error *err)
@@ -81,8 +82,8 @@ static bool write_manifest(const SideFiles *side, const Design *design, Publicat
     json_t *manifest = json_pack(
         "{s:i,s:o,s:I,s:s,s:I,s:o,s:I,s:I,s:o,s:o,s:o}", "version", 1, "job",
         json_of_str(str_of(run->job)), "run", (json_int_t)run->id, "slot",
-        run_time_text(publication->arena, run->slot_ms), "sequence", (json_int_t)run->sequence,
-        "params", json_parsed(run->params), "rows", (json_int_t)run->rows_written, "bytes",
+        instant_text(run->slot_ms, NULL).text, "sequence", (json_int_t)run->sequence, "params",
+        json_parsed(run->params), "rows", (json_int_t)run->rows_written, "bytes",
         (json_int_t)run->bytes, "format", describe_format(design), "columns",
         describe_columns(design), "files", describe_files(design->spec, &publication->files));
     if (side->range)

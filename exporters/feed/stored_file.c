@@ -1,15 +1,13 @@
 #include "feed/stored_file.h"
 
-#include <openssl/evp.h>
 #include <stdatomic.h>
 
-#include "base/on_demand/crypto_symbols.h"
 #include "base/path.h"
-#include "values/base64.h"
+#include "feed/digest.h"
 
 struct StoredFile {
     OutputFile *output; /* Or NULL. */
-    EVP_MD_CTX *digest; /* Or NULL. */
+    Digest *digest;     /* Or NULL. */
     uint64_t size;
     atomic_int users; /* The owner, and each write that was put off. */
     bool complete;
@@ -23,14 +21,10 @@ static bool release(StoredFile *self, Error *err)
     if (self->output)
         output_close(self->output);
     if (self->digest) /* Even a call with NULL would load OpenSSL. */
-        EVP_MD_CTX_free(self->digest);
+        if (self->digest)
+            digest_free(self->digest);
     free(self);
     return ok;
-}
-
-static bool could_not_hash(Error *err)
-{
-    return fail(err, ERROR_REFUSED, "could not compute the checksum: OpenSSL refuses it");
 }
 
 bool stored_file_open(Publication *publication, FileAccess access, Checksum checksum,
@@ -38,12 +32,7 @@ bool stored_file_open(Publication *publication, FileAccess access, Checksum chec
 {
     OWNED(StoredFile) self = NEW(StoredFile);
     self->users = 1;
-    if (checksum != CHECKSUM_NONE) {
-        self->digest = EVP_MD_CTX_new();
-        if (!self->digest ||
-            !EVP_DigestInit_ex(self->digest, EVP_get_digestbyname(checksum_names[checksum]), NULL))
-            return could_not_hash(err);
-    }
+    TRY(checksum == CHECKSUM_NONE || digest_new(checksum, &self->digest, err));
     if (publication->prefix) {
         file->hidden = publication_next_hidden(publication);
         TRY(storage_create(publication->storage,
@@ -58,8 +47,7 @@ bool stored_file_append(StoredFile *self, Str bytes, LaterWrite *later, Error *e
 {
     uint64_t offset = self->size;
     self->size += bytes.size;
-    if (self->digest && !EVP_DigestUpdate(self->digest, bytes.data, bytes.size))
-        return could_not_hash(err);
+    TRY(!self->digest || digest_add(self->digest, bytes, err));
     if (!self->output || !bytes.size)
         return true;
     if (!later || !output_is_seekable(self->output))
@@ -79,21 +67,12 @@ bool later_write_do(LaterWrite *later, Error *err)
     return release(file, ok ? err : &ignored) && ok;
 }
 
-uint64_t stored_file_size(const StoredFile *self)
-{
-    return self->size;
-}
-
 bool stored_file_finish(StoredFile *self, Arena *arena, FeedFile *file, Error *err)
 {
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    unsigned size = 0;
-    self->complete = !self->digest || EVP_DigestFinal_ex(self->digest, digest, &size);
-    bool hashed = self->complete;
+    bool hashed = !self->digest || digest_finish(self->digest, arena, &file->digest, err);
     file->size = self->size;
-    if (size)
-        file->digest = arena_cstr(arena, hex_encode((Str){(char *)digest, size}, HEX_LOWER, arena));
-    return release(self, err) && (hashed || could_not_hash(err));
+    self->complete = hashed;
+    return release(self, err) && hashed;
 }
 
 void stored_file_abandon(StoredFile *self)

@@ -26,7 +26,6 @@ typedef struct LaterWrite {
  * until later_write_do(), which any thread may call while others append or finish. */
 MUST_USE bool stored_file_append(StoredFile *self, Str bytes, LaterWrite *later, Error *err);
 MUST_USE bool later_write_do(LaterWrite *later, Error *err);
-uint64_t stored_file_size(const StoredFile *self);
 
 /* Sets the file's size and digest, and frees `self`. Whoever writes last syncs it. */
 MUST_USE bool stored_file_finish(StoredFile *self, Arena *arena, FeedFile *file, Error *err);

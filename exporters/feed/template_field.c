@@ -7,11 +7,6 @@
 
 #define MOST_WIDTH 1000000
 
-static bool has(Str text, const char *part)
-{
-    return str_find(text, str_of(part)) != STR_NOT_FOUND;
-}
-
 bool field_compile_pattern(TemplateField *field, Arena *arena, Error *err)
 {
     const Type *type = formula_type(field->formula);
@@ -138,18 +133,19 @@ static bool check_for_record(const TemplateField *field, Str text, const OutputF
                              Error *err)
 {
     Str pattern = field->piece.pattern;
-    if (has(text, "\n") || has(text, "\r"))
+    if (str_contains(text, STR("\n")) || str_contains(text, STR("\r")))
         return unfit_for_record(field, text, "holds a line break", err);
     bool is_outside = field->reads_columns || formula_has_aggregates(field->formula) ||
                       formula_names(field->formula, "param.");
     if (is_outside && type_is_string(formula_type(field->formula)) && format->delimiter.size &&
-        format->kind != FORMAT_JSONL && str_find(text, format->delimiter) != STR_NOT_FOUND) {
+        format->kind != FORMAT_JSONL && str_contains(text, format->delimiter)) {
         unfit_for_record(field, text, "holds the delimiter", err);
         return error_hint(err, "Take it out with replace(), and write the record's own delimiters "
                                "outside the braces.");
     }
-    bool is_padded = field->number_pattern && !has(pattern, "#") && !has(pattern, ";") &&
-                     !has(pattern, "'") && str_starts_with(pattern, STR("00"));
+    bool is_padded = field->number_pattern && !str_contains(pattern, STR("#")) &&
+                     !str_contains(pattern, STR(";")) && !str_contains(pattern, STR("'")) &&
+                     str_starts_with(pattern, STR("00"));
     if (format->kind == FORMAT_FIXED && is_padded && text.size > pattern.size)
         return unfit_for_record(field, text, "is wider than its pattern", err);
     return true;

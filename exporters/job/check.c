@@ -6,11 +6,13 @@
 #include <inttypes.h>
 
 #include "base/path.h"
+#include "feed/folders.h"
 #include "feed/template.h"
 #include "job/handover.h"
 #include "job/incremental.h"
 #include "job/output.h"
 #include "job/params.h"
+#include "values/instant.h"
 
 #define HOUR_MS 3600000
 #define DAY_MS (24 * HOUR_MS)
@@ -53,7 +55,7 @@ static bool same_names(const JobContext *context, int64_t a_ms, int64_t b_ms, co
             path);
     if (a_ms)
         error_set_detail(err, "The slots %s and %s give the same name.",
-                         run_time_text(context->arena, a_ms), run_time_text(context->arena, b_ms));
+                         instant_text(a_ms, NULL).text, instant_text(b_ms, NULL).text);
     return error_hint(err, "Put {run.sequence} or a finer pattern of {run.slot} in the name%s.",
                       context->job->incremental.table ? "" : ", or set \"mode: overwrite\"");
 }
@@ -171,7 +173,7 @@ bool job_check(const Job *job, const Site *site, const JobCheck *check, Arena *a
         ARRAY_PUSH(arena, &assignments, check->assignments->items[i]);
     size_t given = assignments.count;
     /* The same slot for all the jobs that are checked together, so that their names compare. */
-    Run run = {.slot_ms = ledger_now_ms() / HOUR_MS * HOUR_MS, .cause = "run", .sequence = 1};
+    Run run = {.slot_ms = instant_now() / HOUR_MS * HOUR_MS, .cause = "run", .sequence = 1};
     SCOPED_CONTEXT context = {0};
     Increment increment;
     *facts = (JobFacts){0};

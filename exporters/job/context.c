@@ -87,7 +87,7 @@ static bool start_session(JobContext *self, Passage script, Error *err)
     return true;
 }
 
-bool context_bind_script(JobContext *self, Passage script, Error *err)
+static bool bind_script(JobContext *self, Passage script, Error *err)
 {
     return start_session(self, script, err) &&
            session_prepare(self->session, str_of(script.text), script.where, &self->final, err);
@@ -106,9 +106,8 @@ static bool bind_cluster_script(JobContext *self, Error *err)
 
 bool context_prepare(JobContext *self, Error *err)
 {
-    bool bound = self->job->engine == ENGINE_CLUSTER
-                     ? bind_cluster_script(self, err)
-                     : context_bind_script(self, self->job->query, err);
+    bool bound = self->job->engine == ENGINE_CLUSTER ? bind_cluster_script(self, err)
+                                                     : bind_script(self, self->job->query, err);
     TRY(bound || job_place_error(self->job, err));
     return output_resolve(self, err);
 }
@@ -164,7 +163,7 @@ bool job_has_rows(const Job *job, const Site *site, const Run *run, Passage sele
     SCOPED_CONTEXT context = {0};
     uint64_t rows = 0;
     TRY(context_init(&context, job, site, run, true, arena, err));
-    TRY(context_bind_script(&context, select, err) && context_count_rows(&context, &rows, err));
+    TRY(bind_script(&context, select, err) && context_count_rows(&context, &rows, err));
     *out = rows > 0;
     return true;
 }

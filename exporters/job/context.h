@@ -39,9 +39,8 @@ void context_free(JobContext *context);
 
 /* Sets run.* and param.* from attempt.run, as it stands. */
 MUST_USE bool context_name_run(JobContext *context, Error *err);
-/* The same, and binds `script`. */
-MUST_USE bool context_bind_script(JobContext *context, Passage script, Error *err);
-/* Binds the job's own script, and works out the spec. */
+
+/* The same, and then binds the job's script and works out the spec. */
 MUST_USE bool context_prepare(JobContext *context, Error *err);
 MUST_USE bool context_open_feed(JobContext *context, const Range *range, Feed **out, Error *err);
 

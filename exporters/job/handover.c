@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "feed/design.h"
+#include "feed/extension.h"
+#include "feed/folders.h"
 #include "feed/pgp/keyring.h"
 
 bool handover_validate(const Job *job, Error *err)
@@ -12,11 +14,8 @@ bool handover_validate(const Job *job, Error *err)
             if (strcmp(job->deliver.items[i].to, job->deliver.items[j].to) == 0)
                 return fail_at(err, ERROR_USAGE, job_place(job, "deliver"),
                                "destination \"%s\" is given twice", job->deliver.items[i].to);
-    if (!feed->file.text || feed->encryption.recipients.count)
-        return true;
-    /* ".asc" also stands for plain ASCII. */
-    Str ending = str_skip(str_of(feed->file.text), decrypted_name(feed->file.text).size);
-    if (!ending.size || str_equal_fold(ending, STR(".asc")))
+    if (!feed->file.text || feed->encryption.recipients.count ||
+        !is_named_as_encrypted(str_of(feed->file.text)))
         return true;
     fail_at(err, ERROR_USAGE, feed->file.where, "a file named \"%s\" would not be encrypted",
             feed->file.text);

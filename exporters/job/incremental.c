@@ -4,8 +4,6 @@
 
 #include "base/log.h"
 #include "base/suggest.h"
-#include "feed/positions.h"
-#include "feed/recovery.h"
 #include "job/marker.h"
 
 static bool find_table(const JobContext *context, const TableDef **out, Error *err)
@@ -141,7 +139,7 @@ static bool check_still_applies(JobContext *context, const Increment *self,
     return needs_setting(context, err);
 }
 
-static bool load(JobContext *context, Increment *self, StoredPosition *stored, Error *err)
+bool increment_load(JobContext *context, Increment *self, StoredPosition *stored, Error *err)
 {
     Range *range = &self->checkpoint.range;
     TRY(position_load(context->attempt.ledger, &context->attempt.run, context->arena, stored, err));
@@ -151,7 +149,7 @@ static bool load(JobContext *context, Increment *self, StoredPosition *stored, E
                                          &context->runtime, context->arena, &range->from, err);
 }
 
-static bool parse_position(JobContext *context, Increment *self, const char *text, Error *err)
+bool increment_parse(JobContext *context, Increment *self, const char *text, Error *err)
 {
     if (!self->driver->parse_position)
         return fail(err, ERROR_USAGE, "the position in %s table \"%s\" cannot be set",
@@ -182,7 +180,7 @@ static bool is_retry(JobContext *context, const StoredPosition *stored, Position
 }
 
 /* A checkpoint moves only with an insert, so this inserts no rows. */
-static bool set_checkpoint(JobContext *context, const Increment *self, Error *err)
+bool increment_save_in_target(JobContext *context, const Increment *self, Error *err)
 {
     OWNED(Sink) sink = NULL;
     TRY(self->target->open_insert(context->final.table, &(Insert){false, &self->checkpoint},
@@ -194,9 +192,9 @@ static bool set_checkpoint(JobContext *context, const Increment *self, Error *er
 static bool apply_start(JobContext *context, Increment *self, Error *err)
 {
     Range *range = &self->checkpoint.range;
-    TRY(parse_position(context, self, context->job->incremental.start, err) ||
+    TRY(increment_parse(context, self, context->job->incremental.start, err) ||
         error_place(err, job_place(context->job, "incremental.start")));
-    TRY(!self->target || context->runtime.dry_run || set_checkpoint(context, self, err));
+    TRY(!self->target || context->runtime.dry_run || increment_save_in_target(context, self, err));
     range->from = range->to;
     return true;
 }
@@ -219,7 +217,8 @@ bool increment_begin(JobContext *context, Increment *self, Error *err)
     const Run *run = &context->attempt.run;
     StoredPosition stored;
     TRY(self->target || check_marker(context, err));
-    TRY(load(context, self, &stored, err) && check_still_applies(context, self, &stored, err));
+    TRY(increment_load(context, self, &stored, err) &&
+        check_still_applies(context, self, &stored, err));
     TRY(choose_range(context, self, &stored, err));
     query_set_range(context->final.query, self->table, range);
     stored = (StoredPosition){self->source, range->from, range->to, run->id};
@@ -237,65 +236,4 @@ void increment_end(JobContext *context, const Increment *self)
     if (self->target ? !position_store(context->attempt.ledger, run, &reached, -1, &problem)
                      : run->sequence && !marker_write(context, run->sequence, &problem))
         log_error_as_warning(&problem);
-}
-
-static bool set_position(JobContext *context, const char *text, JobPosition *out, Error *err)
-{
-    Increment self;
-    StoredPosition stored;
-    Marker marker = {0};
-    TRY(increment_bind(context, &self, err) && load(context, &self, &stored, err));
-    if (!self.target && stored.source && strcmp(stored.source, self.source) != 0)
-        self.checkpoint.range.from = NULL;
-    TRY(parse_position(context, &self, text, err));
-    TRY(self.target ? set_checkpoint(context, &self, err) : marker_read(context, &marker, err));
-    /* Numbers that the partner has already seen must not come again. */
-    out->sequence = MAX(out->sequence, marker.sequence);
-    stored = (StoredPosition){self.source, self.checkpoint.range.to};
-    TRY(position_store(context->attempt.ledger, &context->attempt.run, &stored, out->sequence,
-                       err));
-    return self.target || marker_write(context, out->sequence, err);
-}
-
-static bool change(JobContext *context, const PositionChange *wanted, JobPosition *out, Error *err)
-{
-    Ledger *ledger = context->attempt.ledger;
-    const Job *job = context->job;
-    TRY(held_check_none(ledger, job->name, err));
-    if (wanted->position && !job->incremental.table)
-        return fail(err, ERROR_USAGE, "job \"%s\" is not incremental, so it has no position",
-                    job->name);
-    TRY(!wanted->position || set_position(context, wanted->position, out, err));
-    if (!wanted->next_sequence)
-        return true;
-    out->sequence = wanted->next_sequence - 1;
-    TRY(sequence_set(ledger, job->name, out->sequence, err));
-    Marker marker = {0};
-    TRY(!job->incremental.table || !context->has_feed || marker_read(context, &marker, err));
-    return !marker.ledger || strcmp(marker.ledger, ledger_id(ledger)) != 0 ||
-           marker_write(context, out->sequence, err);
-}
-
-bool job_position(const Job *job, const Site *site, const char *params,
-                  const PositionChange *wanted, Arena *arena, JobPosition *out, Error *err)
-{
-    bool changes = wanted->position || wanted->next_sequence;
-    Run run = {.params = params, .slot_ms = ledger_now_ms(), .cause = "run"};
-    SCOPED_CONTEXT context = {0};
-    *out = (JobPosition){0};
-    TRY(context_init(&context, job, site, &run, !changes, arena, err));
-    TRY(attempt_open(&context.attempt, site->state, err));
-    TRY(sequence_last(context.attempt.ledger, job->name, &out->sequence, err));
-    /* The script is only bound: its earlier statements must change nothing. */
-    context.runtime.dry_run = true;
-    TRY(!job->incremental.table || context_prepare(&context, err));
-    context.runtime.dry_run = !changes;
-    TRY(!changes || change(&context, wanted, out, err));
-    if (!job->incremental.table)
-        return true;
-    Increment self;
-    StoredPosition stored;
-    TRY(increment_bind(&context, &self, err) && load(&context, &self, &stored, err));
-    *out = (JobPosition){out->sequence, self.source, self.checkpoint.range.from, stored.pending};
-    return true;
 }

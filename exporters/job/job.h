@@ -84,7 +84,7 @@ bool job_writes_to(const Job *job, const char *directory, Arena *arena);
  * JSON object, which is the same for the same values however they were spelt. */
 MUST_USE bool job_params_encode(const Job *job, const Names *assignments, Arena *arena,
                                 const char **out, Error *err);
-/* A --slot: "2027-01-31", "2027-01-31 02:30" or ISO 8601, in the job's zone unless it has one. */
+/* A --slot, as instant_read() reads it in the job's zone. */
 MUST_USE bool job_parse_slot(const Job *job, const char *text, int64_t *slot_ms, Error *err);
 
 typedef struct JobRequest {

@@ -12,6 +12,7 @@ sources += files(
   'marker.c',
   'output.c',
   'params.c',
+  'position.c',
   'run.c',
   'site.c',
 )

@@ -1,6 +1,8 @@
 #include "job/output.h"
 
 #include "base/path.h"
+#include "feed/extension.h"
+#include "feed/folders.h"
 #include "feed/template.h"
 #include "feed/template_syntax.h"
 #include "hiveql/parser.h"
@@ -59,10 +61,10 @@ static bool check_script_directory(const JobContext *context, Error *err)
             continue;
         Str value = constant->value.text;
         bool only_dots = value.size && strspn(arena_cstr(context->arena, value), ".") == value.size;
-        bool moves = only_dots ? strstr(written, "..") || written[0] == '.'
+        bool moves = only_dots
+                         ? strstr(written, "..") || written[0] == '.'
 
-                               : str_find(value, STR("/")) != STR_NOT_FOUND &&
-                                     str_find(str_of(written), value) != STR_NOT_FOUND;
+                         : str_contains(value, STR("/")) && str_contains(str_of(written), value);
         if (!moves || (param->fallback.data && str_equal(value, param->fallback)))
             continue;
         fail_at(err, ERROR_USAGE, context->final.where,
@@ -136,12 +138,6 @@ static void resolve_format(JobContext *context)
     }
 }
 
-static bool names_zip(const char *file)
-{
-    Str name = str_of(file);
-    return name.size >= 4 && str_equal_fold(str_skip(name, name.size - 4), STR(".zip"));
-}
-
 /* What says how a file is compressed: "a.csv.gz" of "a.csv.gz.pgp". */
 static Str name_inside(const FeedSpec *spec)
 {
@@ -161,8 +157,8 @@ static void resolve_compression(JobContext *context)
     const Output *output = &context->job->output;
     FeedSpec *spec = &context->spec;
     const char *file = arena_cstr(context->arena, name_inside(&output->feed));
-    spec->zip =
-        output->compression == UNSET ? names_zip(file) : output->compression == COMPRESSION_ZIP;
+    spec->zip = output->compression == UNSET ? str_ends_with_fold(str_of(file), STR(".zip"))
+                                             : output->compression == COMPRESSION_ZIP;
     if (spec->zip)
         spec->codec = CODEC_GZIP;
     else if (output->compression != UNSET)
@@ -265,7 +261,7 @@ bool output_validate(const Job *job, Error *err)
     OWNED(char) file = memory_printf("%.*s", STR_ARG(name_inside(&output->feed)));
     bool is_zip = output->compression == COMPRESSION_ZIP;
     if (output->compression != UNSET &&
-        (names_zip(file)
+        (str_ends_with_fold(str_of(file), STR(".zip"))
              ? !is_zip
              : codec_of_name(file) != CODEC_NONE &&
                    (is_zip || codec_of_name(file) != codec_of((Compression)output->compression))))

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "hiveql/parser.h"
 #include "values/calendar.h"
+#include "values/instant.h"
 #include "values/text.h"
 #include "values/zone.h"
 
@@ -214,38 +215,12 @@ bool run_constants(const Job *job, const Run *run, Arena *arena, Constants *out,
     return true;
 }
 
-/* Takes a "Z" or an offset off the end of a time. */
-static bool take_zone(Str *text, int32_t *offset)
+bool job_parse_slot(const Job *job, const char *text, int64_t *slot_ms, Error *err)
 {
-    for (size_t at = strlen("yyyy-mm-dd hh"); at < text->size; at++) {
-        Str rest = str_skip(*text, at);
-        if (zone_take_offset(&rest, offset) && !rest.size) {
-            *text = str_trim(str_slice(*text, 0, at));
-            return true;
-        }
-    }
-    return false;
-}
-
-bool job_parse_slot(const Job *job, const char *given, int64_t *slot_ms, Error *err)
-{
-    OWNED(Arena) arena = arena_new();
     const TimeZone *zone;
     TRY(job_zone(job, &zone, err));
-    Str text = str_trim(str_of(given));
-    int32_t offset = 0;
-    bool has_zone = take_zone(&text, &offset);
-    if (text.size == strlen("yyyy-mm-dd hh:mm"))
-        text = str_of(arena_printf(arena, "%.*s:00", STR_ARG(text)));
-    Value time;
-    if (text_parse(type_of(TYPE_TIMESTAMP), text, &(TextOptions){0}, arena, &time) ||
-        time.is_null) {
-        fail(err, ERROR_USAGE, "\"%s\" is not a time", str_show(str_of(given)).text);
-        return error_hint(err,
-                          "Write it as 2027-01-31, \"2027-01-31 02:30\" or 2027-01-31T02:30:00Z.");
-    }
-    int64_t local = timestamp_seconds(time.wide);
-    int64_t instant = has_zone ? local - offset : zone_to_instant(zone, local);
-    *slot_ms = instant * 1000 + timestamp_nanos(time.wide) / 1000000;
-    return true;
+    if (instant_read(str_of(text), zone, slot_ms))
+        return true;
+    fail(err, ERROR_USAGE, "\"%s\" is not a time", str_show(str_of(text)).text);
+    return error_hint(err, "Write it as 2027-01-31, \"2027-01-31 02:30\" or 2027-01-31T02:30:00Z.");
 }

@@ -4,10 +4,11 @@
 
 #include "base/log.h"
 #include "base/path.h"
+#include "feed/held.h"
 #include "feed/positions.h"
-#include "feed/recovery.h"
 #include "job/handover.h"
 #include "job/incremental.h"
+#include "values/instant.h"
 
 /* Jobs are known by name, so two files of one name would share a sequence and a position. */
 static bool check_only_one(JobContext *context, Error *err)
@@ -85,7 +86,7 @@ static void open_rejects(JobContext *context)
 {
     const Run *run = &context->attempt.run;
     const char *name = arena_printf(context->arena, "%s-%.10s-%" PRId64, run->job,
-                                    run_time_text(context->arena, run->queued_ms), run->id);
+                                    instant_text(run->queued_ms, NULL).text, run->id);
     context->rejects =
         reject_file_new(&context->runtime, context->site->state, name, context->job->max_rejects);
 }

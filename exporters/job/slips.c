@@ -82,9 +82,7 @@ static bool check_extension(Passage file, Error *err)
                                             ".7z",   ".rar",     ".tar", ".tgz",  ".tar.gz"};
     Str name = str_of(file.text ? file.text : "");
     for (size_t i = 0; i < COUNT_OF(unwritten); i++) {
-        Str extension = str_of(unwritten[i]);
-        if (name.size < extension.size ||
-            !str_equal_fold(str_skip(name, name.size - extension.size), extension))
+        if (!str_ends_with_fold(name, str_of(unwritten[i])))
             continue;
         fail_at(err, ERROR_USAGE, file.where, "cannot write \"%s\" files", unwritten[i]);
         return error_hint(err, "Feeds are text, plain or as .gz, .zst, .bz2 or .zip. For a "

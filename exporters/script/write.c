@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "catalog/partition.h"
-#include "feed/lock.h"
+#include "feed/folders.h"
 #include "script/state.h"
 
 #define MOST_STAGED 100 /* Each holds a few descriptors. */

@@ -6,6 +6,7 @@
 #include <openssl/provider.h>
 #include <openssl/sha.h>
 
+#include "base/big_endian.h"
 #include "base/on_demand/crypto_symbols.h"
 #include "storage/fetch.h"
 
@@ -20,9 +21,7 @@ DEFINE_OWNED(X509_SIG, X509_SIG_free)
 static bool take_number(Str *rest, size_t width, size_t *out)
 {
     TRY(rest->size >= width);
-    *out = 0;
-    for (size_t i = 0; i < width; i++)
-        *out = *out << 8 | (uint8_t)rest->data[i];
+    *out = big_endian(rest->data, width);
     *rest = str_skip(*rest, width);
     return true;
 }
@@ -126,7 +125,7 @@ bool keystore_to_pem(const Keystore *store, const Properties *settings, Arena *a
     SCOPED_BUFFER file = {0};
     TRY(fetch_named_file(store->location, settings, &file, err));
     Str bytes = buffer_str(&file);
-    if (str_find(bytes, STR("-----BEGIN ")) != STR_NOT_FOUND) {
+    if (str_contains(bytes, STR("-----BEGIN "))) {
         *out = arena_copy(arena, bytes);
         return true;
     }

@@ -1,6 +1,7 @@
 sources += files(
   'jdbc_url.c',
   'pg.c',
+  'pieces.c',
   'remote/namenodes.c',
   'remote/read_ahead.c',
   'remote/retry.c',

@@ -7,6 +7,7 @@ sources += files(
   'decimal.c',
   'digits.c',
   'encoding.c',
+  'instant.c',
   'number_pattern.c',
   'real.c',
   'regex.c',

@@ -1,21 +1,21 @@
 """The tree keeps to the layers that docs/architecture.md lists."""
 
-import re
-
+import pytest
 from conftest import ROOT
 
 
-def test_includes_point_one_way():
+@pytest.mark.parametrize(
+    ("parent", "others"), [("exporters", ["config", "daemon"]), ("daemon", [])]
+)
+def test_includes_point_one_way(parent, others):
     manual = (ROOT / "docs" / "architecture.md").read_text()
-    layers = re.findall(r"^\| `(exporters/\w+|config|daemon)` \|", manual, re.MULTILINE)
-    folders = {f"exporters/{path.name}" for path in (ROOT / "exporters").iterdir() if path.is_dir()}
-    assert set(layers) == folders | {"config", "daemon"}
-    rank = {layer.removeprefix("exporters/"): place for place, layer in enumerate(layers)}
+    folders = [f"{parent}/{path.name}" for path in (ROOT / parent).iterdir() if path.is_dir()]
+    layers = sorted(folders + others, key=lambda layer: manual.index(f"\n| `{layer}` |"))
     upward = [
-        f"{path.relative_to(ROOT)} includes {included}"
+        f"{path.relative_to(ROOT)} includes {later}"
         for place, layer in enumerate(layers)
         for path in (ROOT / layer).rglob("*.[ch]")
-        for included in re.findall(r'^#include "(\w+)/', path.read_text(), re.MULTILINE)
-        if rank.get(included, 0) > place
+        for later in layers[place + 1 :]
+        if f'#include "{later.removeprefix("exporters/")}/' in path.read_text()
     ]
     assert upward == []

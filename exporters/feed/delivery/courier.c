@@ -5,16 +5,12 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/names.h"
+#include "feed/back_off.h"
 #include "feed/delivery/transfer.h"
+#include "values/instant.h"
 
 #define FIRST_PAUSE_MS ((uint64_t)1000)
 #define LONGEST_PAUSE_MS ((uint64_t)30 * 1000)
-#define LONGEST_BACK_OFF_MS ((uint64_t)3600 * 1000)
-
-static uint64_t doubled(uint64_t first_ms, uint64_t times, uint64_t most_ms)
-{
-    return first_ms >= most_ms ? first_ms : MIN(first_ms << MIN(times, 20), most_ms);
-}
 
 static bool send(const Courier *self, Delivery *delivery, const Destination *destination,
                  Parcel *parcel, Effort effort, Error *err)
@@ -26,7 +22,7 @@ static bool send(const Courier *self, Delivery *delivery, const Destination *des
             retries == destination->retries)
             return false;
         log_notice("trying \"%s\" again: %s", destination->name, err->message);
-        TRY(interrupt_sleep(doubled(FIRST_PAUSE_MS, retries, LONGEST_PAUSE_MS), err));
+        TRY(interrupt_sleep(back_off(FIRST_PAUSE_MS, retries, LONGEST_PAUSE_MS), err));
     }
     log_notice("run %" PRId64 " is delivered to \"%s\"", delivery->run, destination->name);
     return true;
@@ -43,8 +39,8 @@ static void note_failure(Delivery *delivery, uint64_t delay_ms, Error *failure, 
     delivery->error = arena_cstr(arena, buffer_str(&text));
     if (failure->kind == ERROR_INTERRUPTED)
         return;
-    delivery->due_ms = ledger_now_ms() + (int64_t)doubled(delay_ms, (uint64_t)delivery->failures++,
-                                                          LONGEST_BACK_OFF_MS);
+    delivery->due_ms = instant_now() + (int64_t)back_off(delay_ms, (uint64_t)delivery->failures++,
+                                                         LONGEST_BACK_OFF_MS);
     error_set_context(failure, "could not deliver run %" PRId64 " to \"%s\"", delivery->run,
                       delivery->route.destination);
     log_error_as_warning(failure);
@@ -64,7 +60,7 @@ static bool try_delivery(const Courier *self, Delivery *delivery, Parcel **parce
         (*parcel || parcel_open(self->ledger, delivery->run, self->hadoop, parcel, &failure)) &&
         send(self, delivery, destination, *parcel, effort, &failure)) {
         delivery->state = DELIVERY_DELIVERED;
-        delivery->finished_ms = ledger_now_ms();
+        delivery->finished_ms = instant_now();
         delivery->error = NULL;
     } else {
         note_failure(delivery, is_known ? destination->retry_delay_ms : LONGEST_BACK_OFF_MS,
@@ -85,7 +81,7 @@ bool courier_deliver(const Courier *self, const char *job, Effort effort, Error 
         if (names_find(&held_up, delivery->route.destination) != STR_NOT_FOUND)
             continue;
         if (delivery->state == DELIVERY_PENDING &&
-            (effort != EFFORT_IF_DUE || delivery->due_ms <= ledger_now_ms()))
+            (effort != EFFORT_IF_DUE || delivery->due_ms <= instant_now()))
             TRY(try_delivery(self, delivery, &parcel, effort, arena, err));
         if (delivery_is_owed(delivery))
             ARRAY_PUSH(arena, &held_up, delivery->route.destination);
@@ -155,7 +151,7 @@ static void apply(Verdict verdict, Delivery *delivery)
 {
     if (verdict == VERDICT_ABANDON) {
         delivery->state = DELIVERY_ABANDONED;
-        delivery->finished_ms = ledger_now_ms();
+        delivery->finished_ms = instant_now();
         log_notice("run %" PRId64 " will not be delivered to \"%s\"", delivery->run,
                    delivery->route.destination);
         return;

@@ -2,13 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/interrupt.h"
 #include "base/path.h"
 #include "feed/digest.h"
 #include "feed/ledger_sql.h"
-
-/* Large, since SFTP waits for the server once for each. */
-#define PIECE_BYTES (4 * MIB)
 
 bool parcel_open(Ledger *ledger, int64_t run, const Properties *settings, Parcel **out, Error *err)
 {
@@ -84,17 +80,7 @@ bool parcel_read(Parcel *self, const ParcelFile *entry, PieceTaker *take, void *
 {
     const FeedFile *file = &entry->file;
     if (file->text)
-        return take(context, 0, str_of(file->text), true, err);
-    OWNED(InputFile) input = NULL;
-    SCOPED_BUFFER piece = {0};
-    TRY(storage_open_file(self->storage, path_join(self->arena, self->directory, file->name),
-                          &entry->checked, &input, err));
-    for (uint64_t at = 0; at == 0 || at < file->size; at += PIECE_BYTES) {
-        size_t size = MIN(PIECE_BYTES, file->size - at);
-        bool is_last = at + size == file->size;
-        TRY(interrupt_check(err) && input_read(input, at, buffer_reserve(&piece, size), size, err));
-        TRY(!is_last || input_check(input, err));
-        TRY(take(context, at, (Str){piece.data, size}, is_last, err));
-    }
-    return true;
+        return take(context, (FilePiece){0, str_of(file->text), true}, err);
+    return storage_read_pieces(self->storage, path_join(self->arena, self->directory, file->name),
+                               &entry->checked, take, context, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "feed/publication.h"
+#include "storage/pieces.h"
 
 typedef struct ParcelFile {
     FeedFile file; /* A side file has its `text`, and is not read from the directory. */
@@ -28,8 +29,6 @@ MUST_USE bool parcel_check(Parcel *parcel, size_t first, Error *err);
 MUST_USE bool parcel_is_copy(Parcel *parcel, const ParcelFile *file, Storage *storage,
                              const char *url, const FileInfo *info, bool *out, Error *err);
 
-/* Takes a file's pieces in order. An empty file has one. */
-typedef bool PieceTaker(void *context, uint64_t offset, Str bytes, bool is_last, Error *err);
-/* Of a file that has been checked. Fails before the last piece if it has changed since. */
+/* As storage_read_pieces(), of a file that has been checked. */
 MUST_USE bool parcel_read(Parcel *parcel, const ParcelFile *file, PieceTaker *take, void *context,
                           Error *err);

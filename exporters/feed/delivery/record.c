@@ -78,21 +78,19 @@ static bool read_all(Ledger *ledger, const char *sql, SqlValue argument, Arena *
     *out = (Deliveries){0};
     TRY(ledger_query(ledger, sql, SQL_ARGS(argument), &rows, err));
     while (rows_next(rows)) {
-        Delivery delivery = {rows_int(rows, 0),
-                             {rows_text(rows, 1, arena), rows_text(rows, 2, arena)},
-                             .sent = (size_t)rows_int(rows, 4),
-                             .stage = (Stage)rows_int(rows, 5),
-                             .temporary = rows_text(rows, 6, arena),
-                             .is_repeat = rows_int(rows, 7),
-                             .stale = rows_text(rows, 8, arena),
-                             .failures = rows_int(rows, 9),
-                             .due_ms = rows_int(rows, 10),
-                             .finished_ms = rows_int(rows, 11),
-                             .error = rows_text(rows, 12, arena)};
-        const char *state = rows_text(rows, 3, arena);
-        while (delivery.state < DELIVERY_ABANDONED &&
-               strcmp(state, delivery_state_names[delivery.state]) != 0)
-            delivery.state++;
+        Delivery delivery = {
+            rows_int(rows, 0),
+            {rows_text(rows, 1, arena), rows_text(rows, 2, arena)},
+            .state = (DeliveryState)rows_choice(rows, 3, delivery_state_names, DELIVERY_ABANDONED),
+            .sent = (size_t)rows_int(rows, 4),
+            .stage = (Stage)rows_int(rows, 5),
+            .temporary = rows_text(rows, 6, arena),
+            .is_repeat = rows_int(rows, 7),
+            .stale = rows_text(rows, 8, arena),
+            .failures = rows_int(rows, 9),
+            .due_ms = rows_int(rows, 10),
+            .finished_ms = rows_int(rows, 11),
+            .error = rows_text(rows, 12, arena)};
         ARRAY_PUSH(arena, out, delivery);
     }
     return rows_end(rows, err);

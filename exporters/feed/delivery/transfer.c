@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "base/path.h"
+#include "feed/folders.h"
 #include "feed/ledger_sql.h"
-#include "feed/lock.h"
 
 typedef struct Transfer {
     Arena *arena;
@@ -164,19 +164,19 @@ static bool remove_old_files(const Transfer *self, Error *err)
     return true;
 }
 
-static bool write_piece(void *context, uint64_t offset, Str bytes, bool is_last, Error *err)
+static bool write_piece(void *context, FilePiece piece, Error *err)
 {
     Transfer *self = context;
-    bool shows_it = is_last && !self->delivery->temporary;
+    bool shows_it = piece.is_last && !self->delivery->temporary;
     bool shows_at_finish = storage_appears_whole(self->storage);
     /* Creating an empty file is what shows it. */
-    TRY(!shows_it || shows_at_finish || bytes.size || enter(self, STAGE_FINISHING, err));
+    TRY(!shows_it || shows_at_finish || piece.bytes.size || enter(self, STAGE_FINISHING, err));
     TRY(self->output || storage_create(self->storage, self->writing, self->destination->access,
                                        &self->output, err));
-    TRY(!shows_it || shows_at_finish || !bytes.size || enter(self, STAGE_FINISHING, err));
-    TRY(output_write(self->output, offset, bytes, err));
+    TRY(!shows_it || shows_at_finish || !piece.bytes.size || enter(self, STAGE_FINISHING, err));
+    TRY(output_write(self->output, piece.offset, piece.bytes, err));
     TRY(!shows_it || !shows_at_finish || enter(self, STAGE_FINISHING, err));
-    return !is_last || output_finish(self->output, err);
+    return !piece.is_last || output_finish(self->output, err);
 }
 
 static bool write_file(Transfer *self, const char *url, Error *err)

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/log.h"
-#include "feed/ledger.h"
+#include "values/instant.h"
 
 #define WARNING_SECONDS ((int64_t)30 * 24 * 3600)
 
@@ -33,19 +33,18 @@ static int64_t usable_until(gpgme_key_t key, KeyUse use)
 
 static bool judge(gpgme_key_t key, const char *source, KeyUse use, Error *err)
 {
-    OWNED(Arena) arena = arena_new();
     int64_t until = usable_until(key, use), now = time(NULL);
-    const char *day = until == INT64_MAX ? "" : run_time_text(arena, until * 1000);
+    InstantText day = instant_text(until == INT64_MAX ? 0 : until * 1000, NULL);
     if (key->revoked)
         fail(err, ERROR_REFUSED, "the PGP key in \"%s\" has been revoked", source);
     else if (!until)
         fail(err, ERROR_USAGE, "the PGP key in \"%s\" cannot %s", source,
              use == KEY_SIGNS ? "sign" : "encrypt");
     else if (until <= now)
-        fail(err, ERROR_REFUSED, "the PGP key in \"%s\" expired on %.10s", source, day);
+        fail(err, ERROR_REFUSED, "the PGP key in \"%s\" expired on %.10s", source, day.text);
     else {
         if (until - now < WARNING_SECONDS)
-            log_warning("the PGP key in \"%s\" expires on %.10s", source, day);
+            log_warning("the PGP key in \"%s\" expires on %.10s", source, day.text);
         return true;
     }
     error_set_detail(err, "Its fingerprint is %s.", key->fpr);
@@ -75,8 +74,7 @@ bool key_import(gpgme_ctx_t gpg, Str text, const char *source, KeyUse use, gpgme
                 Error *err)
 {
     OWNED(PgpData) data = NULL;
-    if (str_starts_with(text, STR("\uFEFF")))
-        text = str_skip(text, strlen("\uFEFF"));
+    text = str_without_bom(text);
     TRY(pgp_succeeded(gpgme_data_new_from_mem(&data, text.data, text.size, 0), "read a key", err));
     gpgme_error_t code = gpgme_op_import(gpg, data);
     TRY(gpgme_err_code(code) == GPG_ERR_NO_DATA || pgp_succeeded(code, "read a key", err));

@@ -162,10 +162,8 @@ static void keep_rows(Str printed, Arena *arena, Names *rows)
     for (Str line; str_split(&printed, '\n', &line);) {
         line.size -= str_ends_with(line, STR("\r"));
         /* Some builds of beeline echo each statement after their prompt. */
-        bool is_echo = str_find(line, STR("jdbc:")) != STR_NOT_FOUND &&
-                       str_find(line, STR("> ")) != STR_NOT_FOUND;
-        if (str_trim(line).size && !is_echo &&
-            str_find(line, STR("hivefeed_mark")) == STR_NOT_FOUND)
+        bool is_echo = str_contains(line, STR("jdbc:")) && str_contains(line, STR("> "));
+        if (str_trim(line).size && !is_echo && !str_contains(line, STR("hivefeed_mark")))
             ARRAY_PUSH(arena, rows, arena_cstr(arena, line));
     }
 }

@@ -11,11 +11,6 @@ static Str line_after(Str log, Str start, bool last)
     return found;
 }
 
-static bool holds(Str text, const char *part)
-{
-    return str_find(text, str_of(part)) != STR_NOT_FOUND;
-}
-
 static Str without_noise(Str message)
 {
     static const char *const before[] = {
@@ -23,7 +18,7 @@ static Str without_noise(Str message)
         "Error running query: ", "AnalysisException: ", "FAILED: "};
     static const char *const after[] = {" (state=", "; Query ID: ", ", diagnostics=["};
     for (size_t i = 0; i < COUNT_OF(before); i++)
-        if (holds(message, before[i]))
+        if (str_contains(message, str_of(before[i])))
             message = str_skip(message, str_find(message, str_of(before[i])) + strlen(before[i]));
     for (size_t i = 0; i < COUNT_OF(after); i++)
         message.size = MIN(message.size, str_find(message, str_of(after[i])));
@@ -33,17 +28,22 @@ static Str without_noise(Str message)
 /* A query that began to run may have lost a node or a queue, so it is worth a retry. */
 static ErrorKind kind_of(Str message)
 {
-    if (holds(message, "AccessControlException") || holds(message, "Permission denied") ||
-        holds(message, "Error validating the login") || holds(message, "could not start "))
+    if (str_contains(message, STR("AccessControlException")) ||
+        str_contains(message, STR("Permission denied")) ||
+        str_contains(message, STR("Error validating the login")) ||
+        str_contains(message, STR("could not start ")))
         return ERROR_REFUSED;
-    bool is_mistake = holds(message, "SemanticException") || holds(message, "ParseException") ||
-                      holds(message, "AnalysisException") || holds(message, "state=42");
-    return is_mistake && !holds(message, "Execution Error") ? ERROR_USAGE : ERROR_TRANSIENT;
+    bool is_mistake = str_contains(message, STR("SemanticException")) ||
+                      str_contains(message, STR("ParseException")) ||
+                      str_contains(message, STR("AnalysisException")) ||
+                      str_contains(message, STR("state=42"));
+    return is_mistake && !str_contains(message, STR("Execution Error")) ? ERROR_USAGE
+                                                                        : ERROR_TRANSIENT;
 }
 
 bool log_has_server_error(Str log)
 {
-    return holds(line_after(log, STR("Error: "), false), "Error while ");
+    return str_contains(line_after(log, STR("Error: "), false), STR("Error while "));
 }
 
 bool server_error_of_log(Str log, Error *err)

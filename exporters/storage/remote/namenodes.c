@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/path.h"
 
 #define RPC_KEY "dfs.namenode.rpc-address"
@@ -13,13 +14,6 @@ typedef struct Lookup {
     bool secure;
     Names *found;
 } Lookup;
-
-static Str host_of(Str address)
-{
-    const char *colon = memrchr(address.data, ':', address.size);
-    bool has_port = colon && address.data[address.size - 1] != ']';
-    return has_port ? (Str){address.data, (size_t)(colon - address.data)} : address;
-}
 
 static const char *setting(const Lookup *lookup, const char *key, const char *suffix)
 {
@@ -41,9 +35,9 @@ static void add_configured(const Lookup *lookup, const char *suffix, Str rpc)
                 suffix);
     if (!web)
         web = lookup->secure ? "0.0.0.0:9871" : "0.0.0.0:9870";
-    Str host = host_of(str_trim(str_of(web)));
+    Str host = address_host(str_trim(str_of(web)));
     const char *port = arena_cstr(lookup->arena, str_trim(str_of(host.data + host.size)));
-    add(lookup, str_equal(host, STR("0.0.0.0")) ? host_of(rpc) : host, port);
+    add(lookup, str_equal(host, STR("0.0.0.0")) ? address_host(rpc) : host, port);
 }
 
 static void add_by_suffix(const Lookup *lookup, const char *suffix, Str service)
@@ -52,19 +46,12 @@ static void add_by_suffix(const Lookup *lookup, const char *suffix, Str service)
     add_configured(lookup, suffix, rpc ? str_trim(str_of(rpc)) : service);
 }
 
-static bool is_listed(const char *list, Str wanted)
-{
-    for (Str rest = str_of(list), item; str_split(&rest, ',', &item);)
-        if (str_equal(str_trim(item), wanted))
-            return true;
-    return false;
-}
-
 static bool add_name_service(const Lookup *lookup, Str service)
 {
     const char *suffix = arena_printf(lookup->arena, ".%.*s", STR_ARG(service));
     const char *members = setting(lookup, "dfs.ha.namenodes", suffix);
-    if (!members && !is_listed(properties_get(lookup->settings, "dfs.nameservices", ""), service))
+    if (!members &&
+        !str_lists(str_of(properties_get(lookup->settings, "dfs.nameservices", "")), service))
         return false;
     if (!members)
         add_by_suffix(lookup, suffix, service);
@@ -82,17 +69,17 @@ static void add_by_rpc_address(const Lookup *lookup, Str authority)
         const Property *property = &settings->items[i];
         Str rpc = str_trim(property->value);
         if (str_starts_with(str_of(property->key), STR(RPC_KEY)) &&
-            (str_equal_fold(rpc, authority) || str_equal_fold(host_of(rpc), authority))) {
+            (str_equal_fold(rpc, authority) || str_equal_fold(address_host(rpc), authority))) {
             add_configured(lookup, property->key + strlen(RPC_KEY), rpc);
             return;
         }
     }
     /* The bare keys describe the default file system, and no other cluster. */
     Str usual = url_authority(properties_get(settings, "fs.defaultFS", ""));
-    if (usual.size == 0 || str_equal_fold(host_of(usual), host_of(authority)))
+    if (usual.size == 0 || str_equal_fold(address_host(usual), address_host(authority)))
         add_configured(lookup, "", authority);
     else
-        add(lookup, host_of(authority), lookup->secure ? ":9871" : ":9870");
+        add(lookup, address_host(authority), lookup->secure ? ":9871" : ":9870");
 }
 
 bool namenodes_of(const char *url, const Properties *settings, Arena *arena, Names *out, Error *err)
@@ -119,7 +106,7 @@ bool namenodes_of(const char *url, const Properties *settings, Arena *arena, Nam
         return true;
     if (is_rpc)
         add_by_rpc_address(&lookup, authority);
-    else if (host_of(authority).size < authority.size)
+    else if (address_host(authority).size < authority.size)
         add(&lookup, authority, "");
     else
         add(&lookup, authority, lookup.secure ? ":9871" : ":9870");

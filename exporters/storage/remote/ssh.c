@@ -3,18 +3,20 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "base/address.h"
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/tcp.h"
 
+#define SSH_PORT 22
 #define CONNECT_SECONDS 10
 #define SILENCE_MS 120000
 #define FAREWELL_MS 2000
 
 typedef struct Login {
-    const char *user, *host;
-    uint16_t port;
+    const char *user;
+    Address server;
     const char *known_hosts;
     Str known_text;
 } Login;
@@ -36,18 +38,9 @@ static bool parse_authority(Str authority, Arena *arena, Login *out, Error *err)
             err, ERROR_USAGE,
             "an SFTP location must look like sftp://user@host:port/folder, with no password in it");
     out->user = arena_cstr(arena, (Str){authority.data, (size_t)(at - authority.data)});
-    char *host = arena_cstr(arena, str_skip(authority, (size_t)(at + 1 - authority.data)));
-    char *colon = strrchr(host, ':');
-    int64_t port = 22;
-    if (colon && !strchr(colon, ']')) {
-        if (!str_to_int64(str_of(colon + 1), &port) || port < 1 || port > UINT16_MAX)
-            return fail(err, ERROR_USAGE, "\"%s\" is not a port", colon + 1);
-        *colon = '\0';
-    }
-    host[strcspn(host, "]")] = '\0';
-    out->host = host + (host[0] == '[');
-    out->port = (uint16_t)port;
-    return true;
+    Str server = str_skip(authority, (size_t)(at + 1 - authority.data));
+    return address_parse(server, SSH_PORT, &out->server) ||
+           fail(err, ERROR_USAGE, "\"%s\" is not a host and a port", str_show(server).text);
 }
 
 /* One line at a time, since libssh2 gives up on a whole file at a kind of key that it lacks. */
@@ -64,8 +57,7 @@ static void read_known_hosts(LIBSSH2_KNOWNHOSTS *known, Str text, Arena *arena)
 static bool is_revoked(Str text, const char *key)
 {
     for (Str line; str_split(&text, '\n', &line);)
-        if (str_starts_with(str_trim(line), STR("@revoked")) &&
-            str_find(line, str_of(key)) != STR_NOT_FOUND)
+        if (str_starts_with(str_trim(line), STR("@revoked")) && str_contains(line, str_of(key)))
             return true;
     return false;
 }
@@ -94,7 +86,7 @@ static bool ask_for_known_key(Ssh *ssh, LIBSSH2_KNOWNHOSTS *known, const Login *
     SCOPED_BUFFER algorithms = {0};
     struct libssh2_knownhost *entry = NULL;
     while (libssh2_knownhost_get(known, &entry, entry) == 0)
-        if (libssh2_knownhost_checkp(known, login->host, login->port, entry->key, 0,
+        if (libssh2_knownhost_checkp(known, login->server.host, login->server.port, entry->key, 0,
                                      LIBSSH2_KNOWNHOST_TYPE_PLAIN | LIBSSH2_KNOWNHOST_KEYENC_BASE64,
                                      NULL) == LIBSSH2_KNOWNHOST_CHECK_MATCH)
             buffer_append_cstr(&algorithms, algorithms_of(entry->typemask));
@@ -105,10 +97,10 @@ static bool ask_for_known_key(Ssh *ssh, LIBSSH2_KNOWNHOSTS *known, const Login *
             return true;
     }
     fail(err, ERROR_REFUSED, "\"%s\" has no usable key for host %s, port %u", login->known_hosts,
-         login->host, login->port);
+         login->server.host, login->server.port);
     return error_hint(
         err, "Add it with \"ssh-keyscan -p %u %s\", and have the partner confirm its fingerprint.",
-        login->port, login->host);
+        login->server.port, login->server.host);
 }
 
 static bool check_host_key(Ssh *ssh, LIBSSH2_KNOWNHOSTS *known, const Login *login, Error *err)
@@ -117,12 +109,12 @@ static bool check_host_key(Ssh *ssh, LIBSSH2_KNOWNHOSTS *known, const Login *log
     const char *key = libssh2_session_hostkey(ssh->session, &size, &(int){0});
     struct libssh2_knownhost *entry = NULL;
     if (key &&
-        libssh2_knownhost_checkp(known, login->host, login->port, key, size,
+        libssh2_knownhost_checkp(known, login->server.host, login->server.port, key, size,
                                  LIBSSH2_KNOWNHOST_TYPE_PLAIN | LIBSSH2_KNOWNHOST_KEYENC_RAW,
                                  &entry) == LIBSSH2_KNOWNHOST_CHECK_MATCH &&
         !is_revoked(login->known_text, entry->key))
         return true;
-    fail(err, ERROR_REFUSED, "the host key of %s is not the one in \"%s\"", login->host,
+    fail(err, ERROR_REFUSED, "the host key of %s is not the one in \"%s\"", login->server.host,
          login->known_hosts);
     error_set_detail(err,
                      "Nothing was sent. The server was replaced, or somebody is posing as it.");
@@ -135,7 +127,8 @@ static bool authenticate(Ssh *ssh, const Login *login, const Properties *setting
     const Property *key = properties_find(settings, "sftp.key");
     const char *password = properties_get(settings, "sftp.password", NULL);
     if (!key && !password)
-        return fail(err, ERROR_USAGE, "SFTP server %s needs a key or a password", login->host);
+        return fail(err, ERROR_USAGE, "SFTP server %s needs a key or a password",
+                    login->server.host);
     int result = LIBSSH2_ERROR_AUTHENTICATION_FAILED;
     if (key)
         result = libssh2_userauth_publickey_frommemory(
@@ -150,7 +143,7 @@ static bool authenticate(Ssh *ssh, const Login *login, const Properties *setting
     bool cut_off = result == LIBSSH2_ERROR_TIMEOUT || result == LIBSSH2_ERROR_SOCKET_DISCONNECT ||
                    result == LIBSSH2_ERROR_SOCKET_RECV || result == LIBSSH2_ERROR_SOCKET_SEND;
     fail(err, cut_off ? ERROR_TRANSIENT : ERROR_REFUSED, "could not log in to %s as \"%s\": %s",
-         login->host, login->user, ssh_last_error(ssh));
+         login->server.host, login->user, ssh_last_error(ssh));
     return key && !cut_off &&
            error_hint(
                err,
@@ -173,7 +166,7 @@ bool ssh_connect(Ssh *ssh, Str authority, const Properties *settings, Error *err
     if (!login.known_hosts)
         return fail(err, ERROR_USAGE,
                     "SFTP server %s needs known_hosts, since its key is always verified",
-                    login.host);
+                    login.server.host);
     TRY(path_read_file(arena, login.known_hosts, "known hosts file", LIMIT_SCRIPT_BYTES,
                        &login.known_text, err));
     ssh->socket = -1;
@@ -183,15 +176,15 @@ bool ssh_connect(Ssh *ssh, Str authority, const Properties *settings, Error *err
         return fail(err, ERROR_TRANSIENT, "could not start libssh2");
     read_known_hosts(known, login.known_text, arena);
     TRY(ask_for_known_key(ssh, known, &login, err));
-    TRY(tcp_connect(login.host, login.port, CONNECT_SECONDS, &ssh->socket, err));
+    TRY(tcp_connect(login.server.host, login.server.port, CONNECT_SECONDS, &ssh->socket, err));
     libssh2_session_set_timeout(ssh->session, SILENCE_MS);
     if (libssh2_session_handshake(ssh->session, ssh->socket) != 0)
-        return fail(err, ERROR_TRANSIENT, "could not start SSH with %s: %s", login.host,
+        return fail(err, ERROR_TRANSIENT, "could not start SSH with %s: %s", login.server.host,
                     ssh_last_error(ssh));
     TRY(check_host_key(ssh, known, &login, err) && authenticate(ssh, &login, settings, err));
     ssh->sftp = libssh2_sftp_init(ssh->session);
-    return ssh->sftp || fail(err, ERROR_TRANSIENT, "could not start SFTP on %s: %s", login.host,
-                             ssh_last_error(ssh));
+    return ssh->sftp || fail(err, ERROR_TRANSIENT, "could not start SFTP on %s: %s",
+                             login.server.host, ssh_last_error(ssh));
 }
 
 void ssh_disconnect(Ssh *ssh)

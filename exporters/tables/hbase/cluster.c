@@ -42,20 +42,11 @@ bool hbase_table_name(const TableDef *table, Arena *arena, const char **out, Err
     return true;
 }
 
-bool hbase_parse_address(const char *address, HbaseHost *out, Error *err)
+bool hbase_parse_address(const char *address, Address *out, Error *err)
 {
-    const char *colon = strrchr(address, ':');
-    int64_t port;
-    if (!colon || colon == address || strlen(address) >= sizeof out->name ||
-        !str_to_int64(str_of(colon + 1), &port) || port < 1 || port > UINT16_MAX)
-        return fail(err, ERROR_USAGE, "\"%s\" is not a host and a port",
-                    str_show(str_of(address)).text);
-    Str host = {address, (size_t)(colon - address)};
-    if (str_starts_with(host, STR("[")) && str_ends_with(host, STR("]")))
-        host = str_slice(host, 1, host.size - 1);
-    snprintf(out->name, sizeof out->name, "%.*s", STR_ARG(host));
-    out->port = (uint16_t)port;
-    return true;
+    return address_parse(str_of(address), 0, out) ||
+           fail(err, ERROR_USAGE, "\"%s\" is not a host and a port",
+                str_show(str_of(address)).text);
 }
 
 static bool read_quorum(const Properties *settings, Arena *arena, Names *out, Error *err)
@@ -69,11 +60,11 @@ static bool read_quorum(const Properties *settings, Arena *arena, Names *out, Er
         member = str_trim(member);
         if (!member.size)
             continue;
-        bool has_port = memchr(member.data, ':', member.size) && !str_ends_with(member, STR("]"));
+        bool has_port = address_host(member).size < member.size;
         const char *address = has_port
                                   ? arena_cstr(arena, member)
                                   : arena_printf(arena, "%.*s:%" PRId64, STR_ARG(member), port);
-        TRY(hbase_parse_address(address, &(HbaseHost){0}, err) || error_context(err, "%s", key));
+        TRY(hbase_parse_address(address, &(Address){0}, err) || error_context(err, "%s", key));
         ARRAY_PUSH(arena, out, address);
     }
     if (out->count)

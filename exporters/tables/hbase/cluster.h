@@ -2,6 +2,7 @@
  * properties, or else from SET and hbase-site.xml. */
 #pragma once
 
+#include "base/address.h"
 #include "base/runtime.h"
 #include "catalog/table_def.h"
 
@@ -33,12 +34,5 @@ MUST_USE bool hbase_table_name(const TableDef *table, Arena *arena, const char *
 MUST_USE bool hbase_cluster_read(const TableDef *table, const Runtime *runtime, Arena *arena,
                                  HbaseCluster *out, Error *err);
 
-#define HBASE_ADDRESS_BYTES 272
-
-typedef struct HbaseHost {
-    char name[HBASE_ADDRESS_BYTES];
-    uint16_t port;
-} HbaseHost;
-
 /* Splits host:port. */
-MUST_USE bool hbase_parse_address(const char *address, HbaseHost *out, Error *err);
+MUST_USE bool hbase_parse_address(const char *address, Address *out, Error *err);

@@ -25,7 +25,7 @@ struct HbaseConnection {
     const HbaseCluster *cluster;
     const atomic_bool *stop;
     HbaseService service;
-    char address[HBASE_ADDRESS_BYTES];
+    char address[ADDRESS_BYTES];
     int descriptor;
     uint32_t calls;
     HbaseLogin *login;
@@ -178,10 +178,10 @@ static void append_greeting(const HbaseConnection *self, Arena *arena, Buffer *o
 bool hbase_connection_open(const HbaseCluster *cluster, HbaseService service, const char *address,
                            const atomic_bool *stop, HbaseConnection **out, Error *err)
 {
-    HbaseHost host;
+    Address server;
     int descriptor;
-    TRY(hbase_parse_address(address, &host, err));
-    if (!tcp_connect(host.name, host.port, CONNECT_SECONDS, &descriptor, err)) {
+    TRY(hbase_parse_address(address, &server, err));
+    if (!tcp_connect(server.host, server.port, CONNECT_SECONDS, &descriptor, err)) {
         err->kind = ERROR_TRANSIENT;
         return error_hint(err, "Each HBase server must be within reach, by the name that it has "
                                "in the cluster.");
@@ -190,7 +190,7 @@ bool hbase_connection_open(const HbaseCluster *cluster, HbaseService service, co
     *self = (HbaseConnection){cluster, stop, service, .descriptor = descriptor};
     snprintf(self->address, sizeof self->address, "%s", address);
     if (cluster->kerberos)
-        TRY(send_bytes(self, STR("HBas\0Q"), err) && log_in(self, host.name, err));
+        TRY(send_bytes(self, STR("HBas\0Q"), err) && log_in(self, server.host, err));
     *out = TAKE(self);
     return true;
 }

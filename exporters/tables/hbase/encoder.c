@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "formats/writer.h"
+#include "values/instant.h"
 #include "values/text.h"
 
 /* How the values of a column, or the keys or values of a map, become bytes. */
@@ -184,7 +185,7 @@ static bool choose_time(Putting *putting, const Vector *columns, size_t row, Err
             vector_is_null(&columns[i], row))
             continue;
         Value value = vector_get(&columns[i], row);
-        *time = columns[i].type->kind == TYPE_BIGINT ? value.integer : hbase_time_of(value.wide);
+        *time = columns[i].type->kind == TYPE_BIGINT ? value.integer : instant_of(value.wide);
         if (*time < 0 && encoder->format.like_hive)
             *time = HBASE_SERVER_TIME;
     }

@@ -9,8 +9,7 @@
 #include "base/log.h"
 #include "tables/hbase/fetcher.h"
 #include "tables/hbase/link.h"
-#include "values/text.h"
-#include "values/zone.h"
+#include "values/instant.h"
 
 #define FIRST_WINDOW_MS 1000
 #define WINDOW_GROWTH 32
@@ -63,7 +62,7 @@ static bool find_time(const HbaseLink *link, TimeSpan span, uint64_t limit, cons
  * and the first hit reads little. *end stays as it is if no cell lies after it. */
 static bool find_end(const HbaseLink *link, const Runtime *runtime, int64_t *end, Error *err)
 {
-    int64_t newest = -1, width = FIRST_WINDOW_MS, now = hbase_time_of(clock_now());
+    int64_t newest = -1, width = FIRST_WINDOW_MS, now = instant_now();
     if (link->pretended)
         return true;
     TRY(find_time(link, (TimeSpan){MAX(*end, now + CLOCK_TOLERANCE_MS), INT64_MAX}, 1, runtime,
@@ -110,19 +109,11 @@ bool hbase_fix_range(const TableDef *table, Range *range, Runtime *runtime, Aren
     return fix_range(table, range, runtime, arena, err) || hbase_blame(table, err);
 }
 
-static bool parse_time(const char *text, const Runtime *runtime, Arena *arena, int64_t *out,
-                       Error *err)
+static bool parse_time(const char *text, const Runtime *runtime, int64_t *out, Error *err)
 {
-    Value time;
-    if (!str_to_int64(str_of(text), out)) {
-        *out = -1;
-        if (!text_parse(type_of(TYPE_TIMESTAMP), str_of(text), &(TextOptions){0}, arena, &time) &&
-            !time.is_null)
-            *out = hbase_time_of(
-                timestamp_make(zone_to_instant(runtime->zone, timestamp_seconds(time.wide)),
-                               timestamp_nanos(time.wide)));
-    }
-    if (*out >= 0 && *out <= hbase_time_of(clock_now()) + CLOCK_TOLERANCE_MS)
+    bool is_time =
+        str_to_int64(str_of(text), out) || instant_read(str_of(text), runtime->zone, out);
+    if (is_time && *out >= 0 && *out <= instant_now() + CLOCK_TOLERANCE_MS)
         return true;
     fail(err, ERROR_USAGE, "\"%s\" is not a position in an HBase table", text);
     return error_hint(err, "Give earliest, latest, or a past time: \"2026-01-31 08:00:00\", or "
@@ -139,7 +130,7 @@ bool hbase_parse_position(const TableDef *table, const char *text, Range *range,
         TRY((link_open(table, runtime, &link, err) && find_end(&link, runtime, &before, err)) ||
             hbase_blame(table, err));
     else if (strcmp(text, "earliest") != 0)
-        TRY(parse_time(text, runtime, arena, &before, err));
+        TRY(parse_time(text, runtime, &before, err));
     range->to = write_position(before, arena);
     return true;
 }

@@ -20,12 +20,6 @@ typedef struct HbaseCell {
     int64_t time;
 } HbaseCell;
 
-/* A cell's time is in milliseconds since 1970. */
-static inline int64_t hbase_time_of(Int128 instant)
-{
-    return timestamp_seconds(instant) * 1000 + timestamp_nanos(instant) / 1000000;
-}
-
 static inline Str hbase_row_key(Str row)
 {
     return (Str){row.data + CELL_SIZES_BYTES + 2, big_endian(row.data + CELL_SIZES_BYTES, 2)};

@@ -11,7 +11,7 @@
 typedef struct HbaseScanner {
     bool open; /* Until the region's end. */
     HbaseClient *client;
-    char address[HBASE_ADDRESS_BYTES];
+    char address[ADDRESS_BYTES];
     uint64_t id, sequence;
     uint32_t rows;
     Buffer partial;

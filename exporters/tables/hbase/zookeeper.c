@@ -43,10 +43,10 @@ static void silence_library(void)
 /* The library would try a dead member for ever, and never say what is wrong with it. */
 static bool check_reachable(const char *member, Error *err)
 {
-    HbaseHost host;
+    Address server;
     int descriptor;
-    TRY(hbase_parse_address(member, &host, err) &&
-        tcp_connect(host.name, host.port, CONNECT_SECONDS, &descriptor, err));
+    TRY(hbase_parse_address(member, &server, err) &&
+        tcp_connect(server.host, server.port, CONNECT_SECONDS, &descriptor, err));
     close(descriptor);
     return true;
 }

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "tables/kafka/marks.h"
-#include "values/text.h"
-#include "values/zone.h"
+#include "values/instant.h"
 
 static bool require_held(const KafkaClient *client, int64_t start, KafkaSpan held, Error *err)
 {
@@ -130,15 +129,12 @@ static bool choose_starts(KafkaClient *client, const char *text, const TimeZone 
         chosen[i].start = chosen[i].end;
     if (latest || strcmp(text, "earliest") == 0)
         return true;
-    Value time;
-    if (text_parse(type_of(TYPE_TIMESTAMP), str_of(text), &(TextOptions){0}, client->arena,
-                   &time) ||
-        time.is_null)
+    int64_t time;
+    if (!instant_read(str_of(text), zone, &time))
         return parse_pairs(client, text, chosen, err);
     int64_t *times = ARENA_ARRAY(client->arena, int64_t, count);
     for (size_t i = 0; i < count; i++)
-        times[i] = zone_to_instant(zone, timestamp_seconds(time.wide)) * 1000 +
-                   timestamp_nanos(time.wide) / 1000000;
+        times[i] = time;
     return kafka_seek_times(client, chosen, times, count, err);
 }
 

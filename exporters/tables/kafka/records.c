@@ -74,17 +74,9 @@ static bool is_utf8(Str text)
     return str_valid_utf8(text) == text.size;
 }
 
-static bool is_named(Str names, Str name)
-{
-    for (Str each; names.size && str_split(&names, ',', &each);)
-        if (str_equal(str_trim(each), name))
-            return true;
-    return false;
-}
-
 static bool header_text(const KafkaRecords *records, Str name, Value *value, Error *err)
 {
-    if (!value->is_null && is_named(records->needs->binary_headers, name))
+    if (!value->is_null && str_lists(records->needs->binary_headers, name))
         value->text = base64_encode(value->text, BASE64_PADDED, records->arena);
     if (is_utf8(name) && (value->is_null || is_utf8(value->text)))
         return true;

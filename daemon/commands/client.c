@@ -1,4 +1,4 @@
-#include "daemon/control/client.h"
+#include "daemon/commands/client.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "daemon/control/socket.h"
 #include "daemon/report/answers.h"
+#include "feed/held.h"
 #include "feed/progress.h"
-#include "feed/recovery.h"
 
 DEFINE_OWNED(FILE, fclose)
 
@@ -110,14 +110,12 @@ static bool answer_alone(Invocation *invocation, const Settings *settings, Str l
 
 static bool get_reply(Invocation *invocation, Str request, Buffer *reply, Error *err)
 {
-    Arena *arena = invocation->arena;
-    Settings settings;
+    Loaded loaded;
     int descriptor = -1;
-    TRY(settings_load(&(Texts){.arena = arena},
-                      settings_path(arena, flag_value(invocation, "config")), &settings, err));
-    TRY(socket_connect(settings.socket, &descriptor, err));
+    TRY(load_settings(invocation, &loaded, err));
+    TRY(socket_connect(loaded.settings.socket, &descriptor, err));
     if (descriptor < 0)
-        return answer_alone(invocation, &settings, request, reply, err);
+        return answer_alone(invocation, &loaded.settings, request, reply, err);
     OWNED(FILE) connection = fdopen(descriptor, "r");
     return connection ? exchange(connection, request, reply, err)
                       : fail_errno(err, "could not read from the daemon");

@@ -1,4 +1,5 @@
-/* worker.c: the hidden command that each of the daemon's child processes runs. See task.h. */
+/* worker.c: the hidden command that each of the daemon's child processes runs. See worker/task.h.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,13 +16,11 @@
 #include "daemon/worker/hook.h"
 #include "daemon/worker/inputs.h"
 #include "daemon/worker/task.h"
+#include "feed/held.h"
 #include "feed/lock.h"
 #include "feed/recovery.h"
 
 #define READ_BYTES (64 * KIB)
-
-const char *const task_kind_names[] = {"run",     "command", "webhook", "recover",
-                                       "discard", "deliver", NULL};
 
 typedef struct Worker {
     Arena *arena;
