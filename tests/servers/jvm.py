@@ -1,10 +1,11 @@
 """Java for the test servers: jars from Maven Central, small mains, and the JVM's command line."""
 
 import os
+import socket
 from collections.abc import Sequence
 from pathlib import Path
 
-from serverkit import CACHE, HERE, cached, note, program, run
+from serverkit import CACHE, HERE, ServerError, cached, note, program, run
 
 # What Hadoop, HBase and Hive reach into on Java 17.
 OPENS = [
@@ -76,6 +77,15 @@ def for_benchmark() -> bool:
     return os.environ.get("HIVEFEED_BENCH_JVM") == "1"
 
 
+def _require_own_name() -> None:
+    """Hadoop and Hive look it up, and Hive retries for minutes."""
+    name = socket.gethostname()
+    try:
+        socket.gethostbyname(name)
+    except OSError as error:
+        raise ServerError(f'host name "{name}" does not resolve; add it to /etc/hosts') from error
+
+
 def java(
     class_path: str,
     main: str,
@@ -84,6 +94,7 @@ def java(
     options: Sequence[str] = (),
 ) -> list[str]:
     """A command line for Server.spawn or serverkit.run."""
+    _require_own_name()
     frugal = [f"-Xmx{heap}", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
     return [
         program("java", "default-jdk-headless"),
