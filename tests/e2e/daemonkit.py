@@ -14,17 +14,11 @@ from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from waiting import wait_until
+
 ENDED = {"succeeded", "failed", "cancelled", "skipped", "held"}
 # A hook that appends its event to the file "events", beside the jobs folder.
 RECORD = ["sh", "-c", "cat >> ../events"]
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
-    return result
 
 
 def instant(text):

@@ -8,16 +8,10 @@ import uuid
 import pytest
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
+from waiting import wait_until
 
 HANDLER = "org.apache.hadoop.hive.kafka.KafkaStorageHandler"
 QUIET = {"log_level": 0}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline, "the broker never got there"
-        time.sleep(0.05)
 
 
 def literal(text):
@@ -151,8 +145,6 @@ class Topic:
 
 
 class Broker:
-    wait_until = staticmethod(wait_until)
-
     def __init__(self, settings):
         self.settings = settings
         self.address = settings["KAFKA_BOOTSTRAP"]

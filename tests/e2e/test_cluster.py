@@ -2,12 +2,12 @@
 
 import json
 import signal
-import time
 import uuid
 
 import pytest
 from conftest import server
 from hivekit import Hive
+from waiting import wait_until
 
 pytestmark = pytest.mark.server
 
@@ -152,13 +152,6 @@ def test_the_servers_error_comes_without_its_stack_and_the_old_feed_stands(clust
     assert "ASSERT_TRUE(): assertion failed" in failure and "\tat " not in failure
     assert hivefeed.files("feed") == {"000000_0": before.encode()}
     assert not list(cluster.staging.glob("*"))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])

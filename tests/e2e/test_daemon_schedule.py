@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from croniter import croniter
-from daemonkit import RECORD, instant, wait_until
+from daemonkit import RECORD, instant
+from waiting import wait_until
 
 EXPRESSIONS = [
     "30 2 * * *",

@@ -9,7 +9,8 @@ from contextlib import ExitStack
 
 import pytest
 from conftest import PROGRAM
-from daemonkit import Connection, wait_until
+from daemonkit import Connection
+from waiting import wait_until
 
 
 def test_socat_is_a_client(daemon):

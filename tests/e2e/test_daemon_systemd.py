@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 from conftest import PROGRAM, ROOT
-from daemonkit import wait_until
+from waiting import wait_until
 
 # Runs a command with mounts that nothing else sees.
 PRIVATE_MOUNTS = ["unshare", "--mount"] + ([] if os.getuid() == 0 else ["--map-root-user"])

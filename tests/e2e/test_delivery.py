@@ -5,9 +5,10 @@ import re
 import shutil
 
 import pytest
-from daemonkit import RECORD, wait_until
+from daemonkit import RECORD
 from jobs import ROWS, export, ledger, numbered, write_job
 from test_run_faults import broken, each_step
+from waiting import wait_until
 
 TSV = {"format": "tsv", "null_as": "\\N"}
 DAILY = TSV | {"file": "feed_{run.sequence}.tsv"}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import pytest
 from conftest import PROGRAM, ROOT
-from daemonkit import wait_until
 from pgpkit import gnupg
+from waiting import wait_until
 
 PAGES = sorted(ROOT.glob("docs/*.md"))
 WALK = ROOT / "docs" / "first-feed.md"

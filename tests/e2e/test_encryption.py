@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from daemonkit import wait_until
 from jobs import ROWS, export, leftovers, numbered, refusal, write_job
 from newer_gnupg import newer_gnupg
 from pgpkit import gnupg
+from waiting import wait_until
 
 TSV = {"format": "tsv", "null_as": "\\N"}
 SEALED = TSV | {"encrypt": {"recipient": "acme.asc"}}
