@@ -101,6 +101,7 @@ static bool put_json_branch(JsonEncoder *encoder, const AvroType *schema, const 
         put_long(encoder->out, (int64_t)i);
         if (put_json(encoder, schema->fields.items[i].type, json))
             return true;
+        TRY(encoder->out->size <= LIMIT_AVRO_DEFAULT_BYTES);
     }
     return false;
 }

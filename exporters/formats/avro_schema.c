@@ -126,7 +126,12 @@ static bool parse_field(Parser *parser, const json_t *json, Str space, AvroField
     /* Registries hold many schemas with a default of the wrong type. It counts as none. */
     const json_t *fallback = json_object_get(json, "default");
     SCOPED_BUFFER encoded = {0};
-    if (fallback && avro_encode_json(out->type, fallback, &encoded))
+    bool has_fallback = fallback && avro_encode_json(out->type, fallback, &encoded);
+    if (encoded.size > LIMIT_AVRO_DEFAULT_BYTES)
+        return fail(parser->err, ERROR_USAGE,
+                    "the default of field \"%s\" is larger than the limit of %zu KiB", name,
+                    LIMIT_AVRO_DEFAULT_BYTES / KIB);
+    if (has_fallback)
         out->fallback = arena_copy(parser->arena, buffer_str(&encoded));
     return true;
 }

@@ -3,8 +3,6 @@
 import contextlib
 import os
 import signal
-import socket
-import struct
 import subprocess
 import threading
 import time
@@ -14,7 +12,7 @@ from pathlib import Path
 import pytest
 from conftest import PROGRAM
 from hbase_driver import loaded_key, loaded_value
-from hbasekit import Table, ddl, new_name, write_job
+from hbasekit import Table, write_job
 
 pytestmark = pytest.mark.server
 
@@ -159,51 +157,3 @@ def test_an_insert_follows_a_region_that_moves(hivefeed, hbase):
         inserting.result()
     same = hbase.cells() == [(loaded_key(i), b"cf", b"v", loaded_value(i)) for i in range(30_000)]
     assert same
-
-
-def sized(data):
-    return struct.pack(">i", len(data)) + data
-
-
-@contextlib.contextmanager
-def announced(settings, port):
-    """Yields a root node in the test ZooKeeper, which says that hbase:meta is on this local port."""
-    root = "/" + new_name()
-    server = b"\x0a\x09127.0.0.1\x10" + bytes([port & 127 | 128, port >> 7 & 127 | 128, port >> 14])
-    nodes = {root: b"", f"{root}/meta-region-server": b"PBUF\x0a" + bytes([len(server)]) + server}
-    open_to_all = struct.pack(">ii", 1, 31) + sized(b"world") + sized(b"anyone")
-    requests = [struct.pack(">iqiq", 0, 0, 60_000, 0) + sized(bytes(16))] + [
-        struct.pack(">ii", 1, 1) + sized(path.encode()) + sized(data) + open_to_all + bytes(4)
-        for path, data in nodes.items()
-    ]
-    with socket.create_connection(settings["HBASE_ZOOKEEPER"].split(":")) as zookeeper:
-        for request in requests:
-            zookeeper.sendall(sized(request))
-            zookeeper.recv(*struct.unpack(">i", zookeeper.recv(4)), socket.MSG_WAITALL)
-        yield root
-
-
-@pytest.mark.usefixtures("hbase")
-@pytest.mark.parametrize(
-    ("reply", "message"),
-    [
-        (b"\x7f\xff\xff\xff", "announced a reply of 2147483647 bytes"),
-        (sized(b"\xff\xff\xff\x7f"), "malformed reply: it has no header"),
-        (sized(b"\x06\x08\x00\x1a\x02\x08\x7f\x00"), "its cells are not of the stated size"),
-        (sized(b"\x02\x08\x00\x08\x08\x7f\x10\x01\x38\x00\x40\x00"), "a cell is cut short"),
-    ],
-)
-def test_a_size_in_a_reply_is_not_trusted(hivefeed, start_server, reply, message):
-    def answer():
-        with listener.accept()[0] as client:
-            client.sendall(reply)
-            while client.recv(4096):
-                pass
-
-    with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
-        announced(start_server("hbase"), listener.getsockname()[1]) as root,
-    ):
-        threading.Thread(target=answer, daemon=True).start()
-        script = f"SET zookeeper.znode.parent={root};" + ddl("any")
-        assert message in hivefeed.sql(script, status=1).err

@@ -68,6 +68,18 @@ def doubling_record(levels):
     return schema
 
 
+def with_default(kind, default, name="r"):
+    fields = [{"name": "a", "type": kind, "default": default}]
+    return {"type": "record", "name": name, "fields": fields}
+
+
+def many_defaults():
+    """A record whose own default, with each field's spelt out, is past the limit."""
+    first = {"name": "f0", "type": with_default("string", "x" * 60_000, "big"), "default": {}}
+    second = {"name": "f1", "type": "big", "default": {}}
+    return {"type": "record", "name": "many", "fields": [first, second]}
+
+
 TWICE = "SELECT * FROM w{before} UNION ALL SELECT * FROM w{before}"
 SCRIPTS = {
     "script": (lambda: "SELECT 1" + " " * 17 * MIB, "16 MiB"),
@@ -91,6 +103,11 @@ SCRIPTS = {
     "value": (lambda: "SELECT repeat('abcdefgh', 2000000000)", "64 MiB"),
     "stack": (lambda: "SELECT stack(2000000000, 1)", "10000"),
     "Avro types": (lambda: kafka_table(doubling_record(40)), "100000"),
+    "Avro default": (lambda: kafka_table(with_default("string", "x" * MIB)), "64 KiB"),
+    "Avro default made of defaults": (
+        lambda: kafka_table(with_default(["null", many_defaults()], {})),
+        "64 KiB",
+    ),
 }
 
 

@@ -112,7 +112,7 @@ bool page_add_reply(HbasePage *page, Buffer *partial, const Pb__ScanReply *reply
         return fail(err, ERROR_TRANSIENT, "HBase closed the scanner before the region's end");
     if (reply->n_inline_results || reply->n_partial != reply->n_cell_counts)
         return hbase_malformed(err, "its rows are not described");
-    buffer_reserve(&page->cells, partial->size + cells.size);
+    buffer_reserve(&page->cells, cells.size);
     for (size_t i = 0; i < reply->n_cell_counts; i++) {
         Str result;
         TRY(take_result(&cells, reply->cell_counts[i], &result, err));

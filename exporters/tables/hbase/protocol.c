@@ -53,20 +53,33 @@ static void append_delimited(const ProtobufCMessage *message, Buffer *out)
     pb_append(message, out);
 }
 
-static void *take_delimited(const ProtobufCMessageDescriptor *type, Str *rest, Arena *arena)
+static bool take_delimited(Str *rest, Str *out)
 {
     uint64_t size = 0;
     size_t at = 0;
     do {
         if (at == MIN(rest->size, VARINT_MAX_BYTES))
-            return NULL;
+            return false;
         size |= (uint64_t)(rest->data[at] & 0x7f) << (7 * at);
     } while (rest->data[at++] & 0x80);
     if (size > rest->size - at)
-        return NULL;
-    Str bytes = str_slice(*rest, at, at + size);
+        return false;
+    *out = str_slice(*rest, at, at + size);
     *rest = str_skip(*rest, at + size);
-    return pb_parse(type, bytes, arena);
+    return true;
+}
+
+/* `fault` is for bytes that are no such message. */
+static bool take_message(const ProtobufCMessageDescriptor *type, Str *rest, Arena *arena,
+                         const char *fault, void **out, Error *err)
+{
+    Str bytes;
+    TRY(take_delimited(rest, &bytes) || hbase_malformed(err, fault));
+    if (bytes.size > LIMIT_HBASE_MESSAGE_BYTES)
+        return fail(err, ERROR_REFUSED, "HBase sent a message of %zu bytes, and the limit is %zu",
+                    bytes.size, LIMIT_HBASE_MESSAGE_BYTES);
+    *out = pb_parse(type, bytes, arena);
+    return *out || hbase_malformed(err, fault);
 }
 
 void hbase_append_call(const HbaseCall *call, uint32_t id, uint32_t timeout_ms, Buffer *out)
@@ -92,9 +105,10 @@ void hbase_append_call(const HbaseCall *call, uint32_t id, uint32_t timeout_ms, 
 bool hbase_parse_reply(Str frame, uint32_t id, const ProtobufCMessageDescriptor *type, Arena *arena,
                        HbaseReply *out, Error *err)
 {
-    const Pb__ReplyHeader *header = take_delimited(&pb__reply_header__descriptor, &frame, arena);
-    if (!header)
-        return hbase_malformed(err, "it has no header");
+    void *first;
+    TRY(take_message(&pb__reply_header__descriptor, &frame, arena, "it has no header", &first,
+                     err));
+    const Pb__ReplyHeader *header = first;
     /* One call is made at a time, so even a failure of the whole connection is this call's. */
     if (header->failure) {
         hbase_set_exception(pb_text(header->failure->class_name), pb_text(header->failure->trace),
@@ -103,9 +117,7 @@ bool hbase_parse_reply(Str frame, uint32_t id, const ProtobufCMessageDescriptor 
     }
     if (header->call_id != id)
         return hbase_malformed(err, "it answers another call");
-    out->message = take_delimited(type, &frame, arena);
-    if (!out->message)
-        return hbase_malformed(err, "its message cannot be decoded");
+    TRY(take_message(type, &frame, arena, "its message cannot be decoded", &out->message, err));
     out->cells = frame;
     return frame.size == (header->cell_block ? header->cell_block->length : 0) ||
            hbase_malformed(err, "its cells are not of the stated size");
