@@ -5,6 +5,7 @@ import subprocess
 import threading
 
 import pytest
+from test_limits import capped
 
 pytest_plugins = ["kafkakit"]
 pytestmark = pytest.mark.server
@@ -323,3 +324,15 @@ def test_a_topic_deleted_during_a_read_fails_it(hivefeed, kafka):
 def test_a_wrong_property_is_refused_by_name(hivefeed, kafka, properties, message):
     ddl = kafka.topic().ddl(properties=properties)
     assert message in hivefeed.sql(ddl + "SELECT * FROM t", status=2).err
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("count", [1001, 150_000])
+def test_a_record_with_too_many_headers_is_refused(hivefeed, kafka, count):
+    topic = kafka.topic()
+    topic.put_ids([1], headers=[(f"h{n}", None) for n in range(1000)])
+    topic.put_ids([2], headers=[("h", None)] * count)
+    script = topic.ddl() + "SELECT size(__headers) FROM t"
+    assert hivefeed.sql(script + " WHERE __offset = 0").out == "1000\n"
+    error = hivefeed.sql(script, status=1, **capped()).err
+    assert "offset 1: the record has over 1000 headers" in error

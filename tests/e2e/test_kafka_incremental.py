@@ -6,11 +6,13 @@ import json
 import random
 import subprocess
 import threading
+import time
 import uuid
 
 import pytest
 from confluent_kafka import KafkaException
 from conftest import server
+from pgpkit import gnupg
 
 pytest_plugins = ["kafkakit"]
 pytestmark = pytest.mark.server
@@ -177,6 +179,54 @@ def test_a_recreated_topic_is_seen_when_the_old_one_had_expired_whole(hivefeed, 
     topic.recreate()
     topic.put_ids([1, 2, 3])
     assert "was recreated" in feed.refusal()
+
+
+def test_a_recreated_topic_is_seen_when_both_have_lost_the_last_record_read(hivefeed, kafka):
+    topic = kafka.topic()
+    feed = Feed(hivefeed, topic)
+    topic.put_ids([1, 2, 3])
+    topic.expire(3)
+    assert feed.run() == []
+    topic.recreate()
+    topic.put_ids(range(7))
+    topic.expire(1)
+    assert "Offset 1 of partition 0 holds a record that was written after" in feed.refusal()
+
+
+def test_a_recreated_topic_is_seen_when_compaction_took_the_last_record_read(hivefeed, kafka):
+    topic = kafka.compacted_topic()
+    feed = Feed(hivefeed, topic)
+    topic.put_ids([1, 2], key="a")
+    assert feed.run()[-1] == 2
+    topic.recreate()
+    topic.put_ids([10], key="b")
+    topic.put_ids([11, 12], key="c")
+    topic.compact()
+    assert "was recreated" in feed.refusal()
+
+
+def test_records_dated_in_the_future_are_no_sign_of_another_topic(hivefeed, kafka):
+    topic = kafka.topic()
+    feed = Feed(hivefeed, topic)
+    topic.put_ids([1])
+    topic.put_ids([2], timestamp=int(time.time() + 1800) * 1000)
+    topic.put_ids([3])
+    assert feed.run() == [1, 2, 3]
+    topic.put_ids([4])
+    assert feed.run() == [4]
+
+
+def test_a_rejected_record_of_an_encrypted_feed_is_known_by_its_offset(hivefeed, kafka):
+    topic = kafka.topic()
+    topic.put([{"id": 1}, {"id": "hush"}])
+    with gnupg() as gpg:
+        gpg.make_key("acme")
+        hivefeed.write("acme.asc", gpg.public("acme"))
+    output = {"directory": "out", "encrypt": "acme.asc"}
+    job = {"query": topic.ddl() + "SELECT id FROM t", "bad_records": "reject", "output": output}
+    hivefeed("run", hivefeed.write("job.yaml", json.dumps(job)))
+    (rejected,) = hivefeed.files(".state/hivefeed/rejects").values()
+    assert b"partition 0, offset 1" in rejected and b"hush" not in rejected
 
 
 def test_a_job_pointed_at_another_topic_stops(hivefeed, kafka):

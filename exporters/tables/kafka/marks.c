@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "tables/kafka/fetcher.h"
+#include "values/instant.h"
 
 /* A span may end in markers and aborted records, so the search reaches ever further back. */
 #define FIRST_REACH 8
@@ -12,11 +13,11 @@
 
 static bool parse_mark(json_t *json, size_t partition, Arena *arena, KafkaMark *out)
 {
-    json_int_t number, next, low, witness = NO_WITNESS;
+    json_int_t number, next, low, witness = NO_WITNESS, time = 0, newer = 0;
     const char *digest = "";
-    TRY(json_unpack(json, "{sIsIsIs?Is?s}", "partition", &number, "next", &next, "low", &low,
-                    "last", &witness, "digest", &digest) == 0);
-    *out = (KafkaMark){next, low, witness, arena_strdup(arena, digest)};
+    TRY(json_unpack(json, "{sIsIsIs?Is?ss?Is?I}", "partition", &number, "next", &next, "low", &low,
+                    "last", &witness, "digest", &digest, "time", &time, "newer", &newer) == 0);
+    *out = (KafkaMark){next, low, witness, arena_strdup(arena, digest), time, newer};
     return number == (json_int_t)partition && next >= 0 && low >= 0 && witness < next;
 }
 
@@ -49,6 +50,9 @@ const char *kafka_marks_print(const KafkaMarks *marks, Arena *arena)
         if (mark->witness != NO_WITNESS)
             json_object_update_new(json, json_pack("{sIss}", "last", (json_int_t)mark->witness,
                                                    "digest", mark->digest));
+        if (mark->time)
+            json_object_update_new(json, json_pack("{sIsI}", "time", (json_int_t)mark->time,
+                                                   "newer", (json_int_t)mark->newer));
         json_array_append_new(partitions, json);
     }
     OWNED(json_t) root = json_pack("{ssssso}", "topic", marks->topic, "cluster", marks->cluster,
@@ -115,6 +119,24 @@ bool kafka_find_witnesses(KafkaClient *client, KafkaSpans spans, KafkaMarks *mar
     return true;
 }
 
+bool kafka_date_marks(KafkaClient *client, KafkaMarks *marks, Error *err)
+{
+    KafkaSpan *spans = ARENA_ARRAY(client->arena, KafkaSpan, marks->count);
+    int64_t *times = ARENA_ARRAY(client->arena, int64_t, marks->count), now = instant_now();
+    for (size_t i = 0; i < marks->count; i++) {
+        spans[i] = (KafkaSpan){(int32_t)i, 0, marks->items[i].next};
+        times[i] = marks->items[i].time || !marks->items[i].next ? 0 : now;
+    }
+    TRY(kafka_seek_times(client, spans, times, marks->count, err));
+    for (size_t i = 0; i < marks->count; i++) {
+        if (times[i]) {
+            marks->items[i].time = now;
+            marks->items[i].newer = spans[i].start;
+        }
+    }
+    return true;
+}
+
 static bool fail_other_topic(const KafkaClient *client, const char *sign, Error *err)
 {
     fail(err, ERROR_REFUSED, "topic \"%s\" was recreated or truncated since the job last read it",
@@ -170,6 +192,28 @@ static bool require_same_witnesses(KafkaClient *client, const KafkaMarks *marks,
     return true;
 }
 
+static bool require_nothing_newer(KafkaClient *client, const KafkaMarks *marks, Error *err)
+{
+    KafkaSpan *spans = ARENA_ARRAY(client->arena, KafkaSpan, marks->count);
+    int64_t *times = ARENA_ARRAY(client->arena, int64_t, marks->count);
+    for (size_t i = 0; i < marks->count; i++) {
+        spans[i] = (KafkaSpan){(int32_t)i, 0, marks->items[i].newer};
+        times[i] = marks->items[i].time;
+    }
+    TRY(kafka_seek_times(client, spans, times, marks->count, err));
+    for (size_t i = 0; i < marks->count; i++)
+        if (spans[i].start < spans[i].end)
+            return fail_other_topic(
+                client,
+                arena_printf(client->arena,
+                             "Offset %" PRId64
+                             " of partition %zu holds a record that was written after the job "
+                             "had passed it, at %s",
+                             spans[i].start, i, instant_text(times[i], NULL).text),
+                err);
+    return true;
+}
+
 bool kafka_require_same_topic(KafkaClient *client, const KafkaMarks *marks, const KafkaSpan *held,
                               Error *err)
 {
@@ -189,5 +233,6 @@ bool kafka_require_same_topic(KafkaClient *client, const KafkaMarks *marks, cons
                                 err);
     for (size_t i = 0; i < marks->count; i++)
         TRY(require_same_extent(client, &marks->items[i], held[i], err));
-    return require_same_witnesses(client, marks, held, err);
+    return require_same_witnesses(client, marks, held, err) &&
+           require_nothing_newer(client, marks, err);
 }

@@ -54,12 +54,14 @@ bool kafka_fix_range(const TableDef *table, Range *range, Runtime *runtime, Aren
     for (size_t i = 0; i < to.count; i++) {
         KafkaSpan span = {held[i].partition, start_of(&from, i, held[i].start), held[i].end};
         TRY(require_held(client, span.start, held[i], err));
+        if (to.items[i].next != span.end)
+            to.items[i].time = 0;
         to.items[i].next = span.end;
         to.items[i].low = held[i].start;
         if (span.start < span.end)
             ARRAY_PUSH(client->arena, &unread, span);
     }
-    TRY(kafka_find_witnesses(client, unread, &to, err));
+    TRY(kafka_find_witnesses(client, unread, &to, err) && kafka_date_marks(client, &to, err));
     range->to = kafka_marks_print(&to, arena);
     return true;
 }
@@ -176,7 +178,7 @@ bool kafka_parse_position(const TableDef *table, const char *text, Range *range,
             ARRAY_PUSH(client->arena, &passed,
                        (KafkaSpan){(int32_t)i, held[i].start, chosen[i].start});
     }
-    TRY(kafka_find_witnesses(client, passed, &marks, err));
+    TRY(kafka_find_witnesses(client, passed, &marks, err) && kafka_date_marks(client, &marks, err));
     range->to = kafka_marks_print(&marks, arena);
     return true;
 }

@@ -6,6 +6,7 @@
 
 #define CHUNK_RECORDS 2048
 #define CHUNK_BYTES (256 * KIB)
+#define TOO_MANY_HEADERS SIZE_MAX /* As the count of a list. */
 
 KafkaRecords kafka_records_new(const RecordNeeds *needs, int32_t partition, Arena *arena)
 {
@@ -35,8 +36,11 @@ static Value value_of(Str bytes)
 static List copy_headers(KafkaRecords *records, const rd_kafka_message_t *message)
 {
     rd_kafka_headers_t *headers;
-    size_t count = rd_kafka_message_headers(message, &headers) ? 0 : rd_kafka_header_cnt(headers);
-    count = MIN(count, LIMIT_KAFKA_HEADERS + 1);
+    rd_kafka_resp_err_t code = rd_kafka_message_headers(message, &headers);
+    size_t count = code ? 0 : rd_kafka_header_cnt(headers);
+    /* librdkafka has a limit of its own, past which it calls the record damaged. */
+    if ((code && code != RD_KAFKA_RESP_ERR__NOENT) || count > LIMIT_KAFKA_HEADERS)
+        return (List){NULL, TOO_MANY_HEADERS};
     Value *items = ARENA_UNINIT(records->arena, Value, 2 * count);
     for (size_t i = 0; i < count; i++) {
         const char *name;
@@ -87,7 +91,7 @@ static bool header_text(const KafkaRecords *records, Str name, Value *value, Err
 /* A name may repeat. As with the Java client's lastHeader(), the last value counts. */
 static bool prepare_headers(const KafkaRecords *records, List *headers, Error *err)
 {
-    if (headers->count / 2 > LIMIT_KAFKA_HEADERS)
+    if (headers->count == TOO_MANY_HEADERS)
         return fail(err, ERROR_DATA, "the record has over %d headers", LIMIT_KAFKA_HEADERS);
     Value *items = (Value *)headers->items;
     size_t kept = 0;

@@ -49,9 +49,14 @@ static bool claim(Source *self, Worker *worker, bool *found, Error *err)
 static void name_record(void *context, size_t record, UNUSED Str text, Error *err)
 {
     const Stretch *stretch = context;
-    error_set_context(err, "topic \"%s\", partition %" PRId32 ", offset %" PRId64,
-                      stretch->scan->client->topic_name, stretch->records->partition,
-                      stretch->records->offsets[stretch->first + record]);
+    OWNED(char) place = memory_printf(
+        "topic \"%s\", partition %" PRId32 ", offset %" PRId64, stretch->scan->client->topic_name,
+        stretch->records->partition, stretch->records->offsets[stretch->first + record]);
+    /* Of an encrypted feed's bad row, a reject file keeps the place and withholds the message. */
+    if (stretch->scan->runtime->encrypt_spills)
+        error_set_place(err, (Location){place});
+    else
+        error_set_context(err, "%s", place);
 }
 
 /* Passes over the stretch's first record, of which *err says what is wrong, or fails. */
