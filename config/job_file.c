@@ -12,7 +12,7 @@ static const char *const yaml_endings[] = {".yaml", ".yml", NULL};
 static size_t ending_size(const char *path)
 {
     for (const char *const *ending = yaml_endings; *ending; ending++)
-        if (str_ends_with(str_of(path), str_of(*ending)))
+        if (str_ends_with_fold(str_of(path), str_of(*ending)))
             return strlen(*ending);
     return 0;
 }
@@ -54,8 +54,13 @@ bool job_file_find(Arena *arena, const Settings *settings, const char *operand, 
     Names paths;
     TRY(job_files_list(&(Texts){.arena = arena}, settings, &paths, err));
     Suggestion nearest = suggestion_for(str_of(operand));
-    for (size_t i = 0; i < paths.count; i++)
-        suggestion_offer(&nearest, job_file_name(arena, paths.items[i]));
+    for (size_t i = 0; i < paths.count; i++) {
+        *path = paths.items[i];
+        const char *name = job_file_name(arena, *path);
+        if (strcmp(name, operand) == 0) /* Its ending is in capitals. */
+            return true;
+        suggestion_offer(&nearest, name);
+    }
     fail(err, ERROR_USAGE, "there is no job \"%s\"", operand);
     if (!settings->jobs)
         return error_hint(err, "Name its YAML file, or set \"jobs\" in the settings file.");

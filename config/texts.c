@@ -99,7 +99,7 @@ bool texts_list(Texts *texts, const char *folder, const char *const *endings, Na
     *out = (Names){0};
     for (Str path; str_split(&listing, '\0', &path);)
         for (const char *const *ending = endings; *ending; ending++)
-            if (str_ends_with(path, str_of(*ending)))
+            if (str_ends_with_fold(path, str_of(*ending)))
                 ARRAY_PUSH(texts->arena, out, path.data);
     return true;
 }

@@ -15,7 +15,7 @@ typedef struct Texts {
 /* The text ends in a NUL and has no byte order mark. `what` names its kind in messages. */
 MUST_USE bool texts_read(Texts *texts, const char *path, const char *what, Str *out, Error *err);
 /* The paths of the visible files in and below a folder that end in one of `endings` (which ends
- * with NULL), in byte order. */
+ * with NULL) in any letter case. They are in byte order. */
 MUST_USE bool texts_list(Texts *texts, const char *folder, const char *const *endings, Names *out,
                          Error *err);
 
