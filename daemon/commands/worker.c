@@ -84,15 +84,12 @@ static bool run_job(Worker *worker, Error *err)
 static bool clean_up(Worker *worker, Error *err)
 {
     const Site *site = &worker->site;
+    if (worker->job_path)
+        return job_recover(&worker->file.job, site, err);
     OWNED(Ledger) ledger = NULL;
-    OWNED(Lock) lock = NULL;
     TRY(ledger_open(site->state, LEDGER_WRITE, &ledger, err));
-    if (worker->kind == TASK_DISCARD)
-        return held_cancel(ledger, worker->run, &site->hadoop, err);
-    if (!worker->job_path)
-        return recover_all(ledger, &site->hadoop, err);
-    TRY(lock_job(site->state, worker->file.job.name, LOCK_WAIT, &lock, err));
-    return recover_job(ledger, worker->file.job.name, &site->hadoop, err);
+    return worker->kind == TASK_DISCARD ? held_cancel(ledger, worker->run, &site->hadoop, err)
+                                        : recover_all(ledger, &site->hadoop, err);
 }
 
 static bool deliver(const Worker *worker, Error *err)

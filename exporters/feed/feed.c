@@ -152,7 +152,7 @@ static bool judge(Feed *self, Buffer *failures, Error *err)
     if (checks->max_change >= 0 || checks->max_drop >= 0)
         TRY(ledger_query_int(self->publication.ledger,
                              "SELECT rows_written + 1 FROM runs WHERE job = ? AND params = ?"
-                             " AND state = 'succeeded' AND files ORDER BY sequence DESC LIMIT 1",
+                             " AND state = 'succeeded' AND files ORDER BY id DESC LIMIT 1",
                              SQL_ARGS(SQL_TEXT(self->run->job), SQL_TEXT(self->run->params)),
                              &after_last, err));
     return checker_judge(self->checker, after_last - 1, failures, err);

@@ -149,23 +149,14 @@ static bool judge_for_overwrite(Survey *survey, const char *name, const FileInfo
     return true;
 }
 
-static bool list_if_there(const Publication *publication, const char *folder, FileList *out,
-                          Error *err)
-{
-    FileInfo info;
-    TRY(storage_stat(publication->storage, folder, &info, err));
-    return info.kind == FILE_MISSING ||
-           storage_list(publication->storage, folder, publication->arena, out, err);
-}
-
 static bool walk(Survey *survey, const char *below, int depth, Error *err)
 {
     Publication *publication = survey->publication;
     Arena *arena = publication->arena;
     const char *folder =
         below ? path_join(arena, publication->directory, below) : publication->directory;
-    FileList entries = {0};
-    TRY(list_if_there(publication, folder, &entries, err));
+    FileList entries;
+    TRY(storage_list_if_there(publication->storage, folder, arena, &entries, err));
     for (size_t i = 0; i < entries.count; i++) {
         const FileInfo *info = &entries.items[i];
         const char *name = below ? path_join(arena, below, info->name) : info->name;
@@ -267,10 +258,9 @@ static bool take_free_name(const Publication *publication, FeedFile *file, Error
 {
     Arena *arena = publication->arena;
     const char *name = file->name, *extension = strchrnul(path_name(name), '.');
-    FileList there = {0};
-    TRY(list_if_there(publication,
-                      path_parent(arena, path_join(arena, publication->directory, name)), &there,
-                      err));
+    const char *folder = path_parent(arena, path_join(arena, publication->directory, name));
+    FileList there;
+    TRY(storage_list_if_there(publication->storage, folder, arena, &there, err));
     for (int copy = 1; there.count && bsearch(path_name(file->name), there.items, there.count,
                                               sizeof *there.items, compare_entry);
          copy++)

@@ -203,10 +203,8 @@ bool remove_published(Storage *storage, const char *directory, const char *name,
     while (strchr(name, '/')) {
         name = path_parent(arena, name);
         const char *folder = path_join(arena, directory, name);
-        FileInfo info;
-        FileList left = {0};
-        TRY(storage_stat(storage, folder, &info, err));
-        TRY(info.kind != FILE_DIRECTORY || storage_list(storage, folder, arena, &left, err));
+        FileList left;
+        TRY(storage_list_if_there(storage, folder, arena, &left, err));
         if (left.count)
             break;
         TRY(storage_remove(storage, folder, err));
@@ -298,11 +296,8 @@ static bool forget(Ledger *ledger, void *context, Error *err)
 
 bool publication_undo(Publication *self, Error *err)
 {
-    FileInfo info;
-    FileList entries = {0};
-    TRY(storage_stat(self->storage, self->workspace, &info, err));
-    if (info.kind == FILE_DIRECTORY)
-        TRY(storage_list(self->storage, self->workspace, self->arena, &entries, err));
+    FileList entries;
+    TRY(storage_list_if_there(self->storage, self->workspace, self->arena, &entries, err));
     for (size_t i = 0; i < entries.count; i++)
         if (str_starts_with(str_of(entries.items[i].name), str_of(self->prefix)))
             TRY(storage_remove(self->storage,

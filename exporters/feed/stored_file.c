@@ -1,13 +1,16 @@
 #include "feed/stored_file.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 
 #include "base/path.h"
 #include "feed/digest.h"
 
 struct StoredFile {
-    OutputFile *output; /* Or NULL. */
-    Digest *digest;     /* Or NULL. */
+    const char *directory;
+    uint64_t most_bytes; /* That publishing can rename. */
+    OutputFile *output;  /* Or NULL. */
+    Digest *digest;      /* Or NULL. */
     uint64_t size;
     atomic_int users; /* The owner, and each write that was put off. */
     bool complete;
@@ -32,6 +35,8 @@ bool stored_file_open(Publication *publication, FileAccess access, Checksum chec
 {
     OWNED(StoredFile) self = NEW(StoredFile);
     self->users = 1;
+    self->directory = publication->directory;
+    self->most_bytes = storage_largest_rename(publication->storage);
     TRY(checksum == CHECKSUM_NONE || digest_new(checksum, &self->digest, err));
     if (publication->prefix) {
         file->hidden = publication_next_hidden(publication);
@@ -43,10 +48,20 @@ bool stored_file_open(Publication *publication, FileAccess access, Checksum chec
     return true;
 }
 
+static bool refuse_size(const StoredFile *self, Error *err)
+{
+    fail(err, ERROR_REFUSED, "cannot publish a file of more than %" PRIu64 " GiB in \"%s\"",
+         self->most_bytes / GIB, self->directory);
+    error_set_detail(err, "Publishing renames each file, and this storage renames none so large.");
+    return error_hint(
+        err, "Set \"output.split.bytes\", or write the feed to a folder and \"deliver\" it.");
+}
+
 bool stored_file_append(StoredFile *self, Str bytes, LaterWrite *later, Error *err)
 {
     uint64_t offset = self->size;
     self->size += bytes.size;
+    TRY(self->size <= self->most_bytes || refuse_size(self, err));
     TRY(!self->digest || digest_add(self->digest, bytes, err));
     if (!self->output || !bytes.size)
         return true;

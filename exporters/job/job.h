@@ -111,6 +111,9 @@ typedef struct JobResult {
 MUST_USE bool job_run(const Job *job, const Site *site, const JobRequest *request, Arena *arena,
                       JobResult *result, Error *err);
 
+/* Takes the job's lock, and clears up after its runs that were killed. */
+MUST_USE bool job_recover(const Job *job, const Site *site, Error *err);
+
 /* What a check learnt. */
 typedef struct JobFacts {
     const char *directory; /* For this slot; NULL for a job that ends in INSERT INTO a table. */

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "feed/held.h"
 #include "feed/positions.h"
+#include "feed/recovery.h"
 #include "job/handover.h"
 #include "job/incremental.h"
 #include "values/instant.h"
@@ -131,6 +132,8 @@ static bool try_run(JobContext *context, const JobRequest *request, JobResult *r
     Attempt *attempt = &context->attempt;
     uint64_t started_ms = clock_elapsed_ms();
     TRY(attempt_open(attempt, context->site->state, err));
+    if (!request->dry_run)
+        cluster_remove_leftovers(context->job, context->site);
     Courier courier = site_courier(context->site, attempt->ledger);
     if (attempt->run.state == RUN_HELD)
         return held_check_none(attempt->ledger, attempt->run.job, err);
@@ -158,4 +161,14 @@ bool job_run(const Job *job, const Site *site, const JobRequest *request, Arena 
               try_run(&context, request, result, err);
     result->run = context.attempt.run;
     return ok;
+}
+
+bool job_recover(const Job *job, const Site *site, Error *err)
+{
+    OWNED(Lock) lock = NULL;
+    OWNED(Ledger) ledger = NULL;
+    TRY(lock_job(site->state, job->name, LOCK_WAIT, &lock, err));
+    cluster_remove_leftovers(job, site);
+    return ledger_open(site->state, LEDGER_WRITE, &ledger, err) &&
+           recover_job(ledger, job->name, &site->hadoop, err);
 }

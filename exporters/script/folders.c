@@ -73,8 +73,8 @@ bool files_remove(Session *session, const Names *files, Error *err)
 /* A scratch table's runs and locks go with it, or the state folder would grow for ever. */
 const char *folder_state(const Session *session, const char *directory)
 {
-    return session->scratch && path_is_within(directory, session->scratch)
-               ? path_join(session->arena, session->scratch, "state")
+    return session->scratch.path && path_is_within(directory, session->scratch.path)
+               ? path_join(session->arena, session->scratch.path, "state")
                : session->options.state_directory;
 }
 

@@ -40,7 +40,7 @@ void session_free(Session *session)
 {
     for (size_t i = 0; i < session->kept_queries.count; i++)
         query_free(session->kept_queries.items[i]);
-    session_remove_scratch(session);
+    private_folder_close(&session->scratch);
     free(session);
 }
 

@@ -5,6 +5,7 @@
 #include "catalog/ddl.h"
 #include "hiveql/parser.h"
 #include "script/session.h"
+#include "storage/private_folder.h"
 
 /* See leftovers.c. All but the first are folders. */
 typedef struct Leftovers {
@@ -28,8 +29,7 @@ struct Session {
     size_t source_depth;
     bool exited;
 
-    const char *scratch; /* The folder of tables that end with the session; NULL until needed. */
-    int scratch_lock;
+    PrivateFolder scratch; /* Of the tables that end with the session; closed until needed. */
     size_t scratch_tables;
     const AstMacro *macros;
     Leftovers leftovers;
@@ -114,7 +114,6 @@ MUST_USE bool leftovers_forget(Session *session, const char *directory,
 /* scratch.c */
 /* A new place for a table that ends with the session. */
 MUST_USE bool session_scratch_location(Session *session, const char **out, Error *err);
-void session_remove_scratch(Session *session);
 
 /* save.c. Each does nothing unless the session saves. */
 MUST_USE bool save_check(const Session *session, const TableDef *table,

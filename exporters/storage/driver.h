@@ -7,6 +7,7 @@
 
 typedef struct StorageOps {
     bool seekable, appears_whole;
+    uint64_t largest_rename; /* 0 for no limit. */
     bool (*stat)(Storage *self, const char *url, FileInfo *out, Error *err);
     bool (*list)(Storage *self, const char *url, Arena *arena, FileList *out, Error *err);
     bool (*make_directory)(Storage *self, const char *url, Error *err);

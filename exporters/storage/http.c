@@ -16,6 +16,7 @@
 
 #define DEFAULT_CONNECT_SECONDS 10
 #define DEFAULT_SILENCE_SECONDS 60
+#define TIDYING_SECONDS 10L
 
 struct HttpClient {
     HttpOptions options;
@@ -220,6 +221,17 @@ static void set_transfer(CURL *curl, Transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer->reply->headers);
+}
+
+/* A signal ends the request that it meets. Later ones remove what the run had written, so they get
+ * a little time. */
+static void set_patience(CURL *curl, Transfer *transfer)
+{
+    Error ignored;
+    if (!interrupt_check(&ignored)) {
+        curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIDYING_SECONDS);
+        return;
+    }
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, watch_for_interrupt);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
@@ -266,6 +278,7 @@ bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
     set_connection(curl, &client->options);
     set_identity(curl, &client->options);
     set_transfer(curl, &transfer);
+    set_patience(curl, &transfer);
     struct curl_slist *headers = set_request(curl, request, client->options.aws_sigv4 != NULL);
     CURLcode code = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);

@@ -2,6 +2,7 @@ sources += files(
   'jdbc_url.c',
   'pg.c',
   'pieces.c',
+  'private_folder.c',
   'remote/namenodes.c',
   'remote/read_ahead.c',
   'remote/retry.c',

@@ -55,6 +55,11 @@ bool storage_appears_whole(const Storage *storage)
     return storage->ops->appears_whole;
 }
 
+uint64_t storage_largest_rename(const Storage *storage)
+{
+    return storage->ops->largest_rename ? storage->ops->largest_rename : UINT64_MAX;
+}
+
 bool storage_stat(Storage *storage, const char *url, FileInfo *out, Error *err)
 {
     *out = (FileInfo){.name = path_name(url)};
@@ -73,6 +78,15 @@ bool storage_list(Storage *storage, const char *url, Arena *arena, FileList *out
     if (out->count)
         qsort(out->items, out->count, sizeof *out->items, by_name);
     return true;
+}
+
+bool storage_list_if_there(Storage *storage, const char *url, Arena *arena, FileList *out,
+                           Error *err)
+{
+    FileInfo info;
+    *out = (FileList){0};
+    TRY(storage_stat(storage, url, &info, err));
+    return info.kind != FILE_DIRECTORY || storage_list(storage, url, arena, out, err);
 }
 
 bool storage_make_directory(Storage *storage, const char *url, Error *err)

@@ -41,11 +41,17 @@ bool storage_is_local(const Storage *storage);
 /* True of S3: a file shows only once it is finished, and then replaces any other of its name. */
 bool storage_appears_whole(const Storage *storage);
 
+/* The size of the largest file that it can rename. */
+uint64_t storage_largest_rename(const Storage *storage);
+
 /* A missing file is no error: its kind is FILE_MISSING. */
 MUST_USE bool storage_stat(Storage *storage, const char *url, FileInfo *out, Error *err);
 /* In byte order of the names, hidden ones included. A missing directory is an error. */
 MUST_USE bool storage_list(Storage *storage, const char *url, Arena *arena, FileList *out,
                            Error *err);
+/* The same, but what is not a directory has no entries. */
+MUST_USE bool storage_list_if_there(Storage *storage, const char *url, Arena *arena, FileList *out,
+                                    Error *err);
 /* With its parents; one that exists is fine. */
 MUST_USE bool storage_make_directory(Storage *storage, const char *url, Error *err);
 /* Of a file, in one step. Unless `replace` is set, an existing `to` is an error. */

@@ -5,11 +5,13 @@ import os
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from itertools import pairwise
 
 import pytest
-from daemonkit import RECORD, Listener, instant, is_alive, wait_until
+from daemonkit import RECORD, Listener, instant, is_alive
+from waiting import wait_until
 
 BAD_ROWS = "CREATE EXTERNAL TABLE t (a INT) LOCATION '../t'; SELECT a FROM t"
 SLOT = "2020-01-01"
@@ -441,3 +443,40 @@ def test_old_history_and_logs_are_pruned_but_not_the_last_feed_or_rejects(daemon
     wait_until(lambda: [run["id"] for run in daemon.history("feed")] == runs[-1:])
     wait_until(lambda: not os.listdir(daemon.directory / "state/logs"))
     assert os.path.exists(daemon.history("feed")[0]["reject_file"])
+
+
+# Answers as Hive would, until it has staged the rows. Then it kills the run, its parent.
+DYING_BEELINE = """
+import os, pathlib, re, sys
+import sys
+for statement in sys.stdin:
+    folder = re.search("DIRECTORY 'file://(.*?)'", statement)
+    if "hivefeed_mark" in statement:
+        print("hivefeed_mark\\nhivefeed-mark-C3A9", flush=True)
+    elif "LIMIT 0" in statement:
+        print("n")
+    elif statement.startswith("EXPLAIN"):
+        print(f"directory: {folder[1]}\\ncolumns.types int")
+    elif folder:
+        os.makedirs(folder[1])
+        pathlib.Path(folder[1], "000000_0").write_text("1")
+        os.kill(os.getppid(), 9)
+"""
+
+
+def test_the_rows_that_a_killed_cluster_run_had_staged_are_removed_at_once(daemon):
+    command = [sys.executable, "-c", DYING_BEELINE]
+    daemon.configure(cluster={"command": command, "staging": "staging"})
+    daemon.job("remote", "SELECT 1 AS n", engine="cluster")
+    daemon.start().trigger("remote")
+    assert "killed by signal 9" in daemon.ended("remote")[0]["error"]
+    assert list((daemon.directory / "staging").iterdir()) == []
+
+
+def test_a_job_and_its_tables_are_found_with_endings_in_capitals(daemon, hivefeed):
+    daemon.configure(tables="tables")
+    hivefeed.write("tables/VIEWS.HQL", "CREATE VIEW v AS SELECT 'row'")
+    hivefeed.write("jobs/ORDERS.YML", "query: SELECT * FROM v\noutput: {directory: ../out}")
+    hivefeed("run", "ORDERS")
+    assert hivefeed.files("out") == {"000000_0": b"row\n"}
+    assert daemon.start().status("ORDERS")["state"] == "ok"

@@ -160,6 +160,12 @@ def test_nothing_goes_to_a_misspelt_folder_or_an_unknown_host(hivefeed, inbox, f
     assert not inbox.files
 
 
+def test_permissions_are_not_narrowed_by_the_servers_umask(hivefeed, inbox):
+    configure(hivefeed, acme=inbox.keys | {"permissions": "0666"})
+    export(hivefeed, TSV, deliver="acme")
+    assert (inbox.path / "000000_0").stat().st_mode & 0o777 == 0o666
+
+
 def test_s3_gets_the_files_once_its_keys_may_write(hivefeed, start_server):
     s3 = start_server("s3")
     prefix = f"{s3['S3_BUCKET']}/{uuid.uuid4().hex}"

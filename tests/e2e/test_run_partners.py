@@ -271,6 +271,16 @@ def test_the_row_count_is_compared_with_the_last_published_run(hivefeed):
     assert "max_drop: 69 rows after 100, a fall of more than 30%." in message
 
 
+def test_the_last_published_run_is_the_latest_when_sequence_numbers_start_again(hivefeed):
+    for _ in range(3):
+        export(hivefeed, rows=numbered(10))
+    hivefeed("position", "job.yaml", "--next-sequence", 1)
+    export(hivefeed, rows=numbered(100))
+    assert "10 rows after 100" in refusal(
+        hivefeed, rows=numbered(10), checks={"max_drop": "30%"}, status=1
+    )
+
+
 @pytest.fixture
 def held(hivefeed):
     output = {"format": "tsv", "when_empty": "skip"}

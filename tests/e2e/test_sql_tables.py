@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from jobs import leftovers
+from waiting import wait_until
 
 COMMAS = "ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
 PLAIN = f"CREATE TABLE t (id INT COMMENT 'key', name STRING) {COMMAS} LOCATION 't';"
@@ -222,20 +223,19 @@ def test_an_empty_variable_does_not_overwrite_the_folder_above(hivefeed):
     assert hivefeed.files("out") == {"000000_0": b"old\n", "1/000000_0": b"1\n"}
 
 
-def test_the_tables_of_a_killed_script_are_removed_and_those_of_a_live_one_are_not(hivefeed):
+def test_temporary_tables_are_private_and_go_even_if_the_script_is_killed(hivefeed):
+    left_by_a_power_cut = hivefeed.write("scratch/hivefeed-tables-abcdef/1/000000_0", "1\n")
     scratch = hivefeed.directory / "scratch"
-    scratch.mkdir()
     env = {"TMPDIR": str(scratch)}
     create = "CREATE TEMPORARY TABLE x AS SELECT 1 AS n;"
     flood = create + "SELECT repeat('x', 9000000) FROM x"
     with hivefeed.spawn("sql", "-S", "-e", flood, env=env, stdout=subprocess.PIPE) as process:
         process.stdout.read(1)
         hivefeed.sql(create, env=env)
-        kept = list(scratch.glob("*/0/000000_0"))
+        modes = [table.parents[1].stat().st_mode & 0o777 for table in scratch.glob("*/0/000000_0")]
         process.kill()
-    assert len(kept) == 1
-    hivefeed.sql(create, env=env)
-    assert not list(scratch.iterdir())
+    assert modes == [0o700] and not left_by_a_power_cut.exists()
+    wait_until(lambda: not list(scratch.iterdir()))
 
 
 def test_a_repeat_is_found_among_very_many_added_partitions(hivefeed):

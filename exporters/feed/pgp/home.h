@@ -1,17 +1,8 @@
-/* home.h: a GnuPG home folder that lasts no longer than this process, however that ends. It is in
- * memory, since it may hold a secret key, and GnuPG's agent ends when it goes. */
+/* home.h: a private GnuPG home folder. It is in memory, since it may hold a secret key, and GnuPG's
+ * agent ends when it goes. */
 #pragma once
 
-#include <sys/types.h>
+#include "storage/private_folder.h"
 
-#include "base/error.h"
-
-/* A zeroed one is closed. */
-typedef struct PgpHome {
-    char path[40];
-    pid_t janitor; /* Removes the folder when `lifeline` closes. */
-    int lifeline;
-} PgpHome;
-
-MUST_USE bool pgp_home_open(PgpHome *home, Error *err); /* On failure the caller still closes. */
-void pgp_home_close(PgpHome *home);
+MUST_USE bool pgp_home_open(PrivateFolder *home,
+                            Error *err); /* On failure the caller still closes. */

@@ -14,7 +14,7 @@
 
 struct Keyring {
     Arena *arena;
-    PgpHome home;
+    PrivateFolder home;
     gpgme_ctx_t gpg;
     gpgme_key_t *recipients; /* Ends with NULL. */
     size_t recipient_count;
@@ -186,7 +186,7 @@ void keyring_free(Keyring *self)
         gpgme_key_unref(self->recipients[i]);
     gpgme_key_unref(self->signer);
     gpgme_release(self->gpg);
-    pgp_home_close(&self->home);
+    private_folder_close(&self->home);
     arena_free(self->arena);
     free(self);
 }

@@ -18,7 +18,7 @@ struct ClusterRun {
     const Site *site;
     const Runtime *runtime;
     RemoteScript script;
-    const char *prefix, *folder; /* Every folder of the job starts with the prefix. */
+    const char *folder;
     Staging staging;
     Beeline *beeline;
     Storage *storage; /* Set once the cluster may have made the folder. */
@@ -44,17 +44,22 @@ static bool check_site(const Job *job, const Site *site, Error *err)
              "staging: \"hdfs:///tmp/hivefeed\"}");
 }
 
-static void name_folder(ClusterRun *self, const Job *job)
+/* Every folder of the job starts with it. */
+static const char *prefix_of(const Job *job, const Site *site, Arena *arena)
 {
-    Arena *arena = self->arena;
-    const char *owner = path_join(arena, self->site->state, job->name);
+    const char *owner = path_join(arena, site->state, job->name);
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     uint64_t identity = XXH64(owner, strlen(owner), XXH64(host, strlen(host), 0));
-    self->prefix = arena_printf(arena, "hivefeed-%016" PRIx64 "-", identity);
-    self->folder =
-        path_join(arena, self->site->cluster.staging,
-                  arena_printf(arena, "%s%08x%08x", self->prefix, arc4random(), arc4random()));
+    return arena_printf(arena, "hivefeed-%016" PRIx64 "-", identity);
+}
+
+static void name_folder(ClusterRun *self, const Job *job)
+{
+    Arena *arena = self->arena;
+    const char *name = arena_printf(arena, "%s%08x%08x", prefix_of(job, self->site, arena),
+                                    arc4random(), arc4random());
+    self->folder = path_join(arena, self->site->cluster.staging, name);
     /* To the cluster a bare path would be on its default file system. */
     const char *url =
         arena_printf(arena, "%s%s", self->folder[0] == '/' ? "file://" : "", self->folder);
@@ -141,28 +146,10 @@ Passage cluster_local_script(ClusterRun *self)
                      .where = self->script.where};
 }
 
-/* The caller holds the job's lock, so no other run of it is using one. */
-static bool remove_leftovers(ClusterRun *self, Error *err)
-{
-    const char *parent = self->site->cluster.staging;
-    FileInfo info;
-    FileList entries = {0};
-    TRY(storage_stat(self->storage, parent, &info, err));
-    TRY(info.kind == FILE_MISSING ||
-        storage_list(self->storage, parent, self->arena, &entries, err));
-    for (size_t i = 0; i < entries.count; i++)
-        if (str_starts_with(str_of(entries.items[i].name), str_of(self->prefix)))
-            TRY(storage_remove_tree(self->storage,
-                                    path_join(self->arena, parent, entries.items[i].name), err));
-    return true;
-}
-
 /* The folder is the cluster's to create. If we made it, a cluster that wrote somewhere else would
  * leave us an empty feed in place of an error. */
 bool cluster_fill(ClusterRun *self, Error *err)
 {
-    if (!self->runtime->dry_run && !remove_leftovers(self, err))
-        log_error_as_warning(err);
     TRY(run_at(self, self->staging.insert, self->script.where, err));
     beeline_free(TAKE(self->beeline));
     FileInfo info;
@@ -182,4 +169,27 @@ void cluster_free(ClusterRun *self)
         log_error_as_warning(&err);
     storage_free(self->storage);
     arena_free(self->arena);
+}
+
+static bool remove_leftovers(const Job *job, const Site *site, Error *err)
+{
+    OWNED(Arena) arena = arena_new();
+    OWNED(Storage) storage = NULL;
+    const char *parent = site->cluster.staging;
+    Str prefix = str_of(prefix_of(job, site, arena));
+    FileList entries;
+    TRY(storage_open(parent, &site->hadoop, &storage, err));
+    TRY(storage_list_if_there(storage, parent, arena, &entries, err));
+    for (size_t i = 0; i < entries.count; i++)
+        if (str_starts_with(str_of(entries.items[i].name), prefix))
+            TRY(storage_remove_tree(storage, path_join(arena, parent, entries.items[i].name), err));
+    return true;
+}
+
+void cluster_remove_leftovers(const Job *job, const Site *site)
+{
+    Error problem;
+    if (job->engine == ENGINE_CLUSTER && site->cluster.staging &&
+        !remove_leftovers(job, site, &problem))
+        log_error_as_warning(&problem);
 }

@@ -3,7 +3,7 @@
  *
  *     cluster_describe -> bind the local script, check the feed's guards -> cluster_fill -> export
  *
- * Folders are named for their job and ledger, so a run clears those that a crash left behind. */
+ * Folders are named for their job and ledger, so those that a crash left behind can be found. */
 #pragma once
 
 #include "job/job.h"
@@ -27,3 +27,6 @@ Passage cluster_local_script(ClusterRun *run);
 MUST_USE bool cluster_fill(ClusterRun *run, Error *err);
 /* Stops the query if it still runs, and removes the folder. */
 void cluster_free(ClusterRun *run);
+
+/* Of any job, for a caller that holds its lock. A failure is only logged. */
+void cluster_remove_leftovers(const Job *job, const Site *site);

@@ -5,8 +5,10 @@
 #include <time.h>
 #include <xxhash.h>
 
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "base/value.h"
+#include "storage/pieces.h"
 #include "storage/remote/read_ahead.h"
 #include "storage/remote/s3_client.h"
 #include "storage/remote/upload.h"
@@ -163,7 +165,7 @@ static bool put_parts(const Upload *upload, const char *upload_id, Error *err)
     SCOPED_BUFFER parts = {0};
     buffer_append_cstr(&parts, "<CompleteMultipartUpload>");
     for (uint64_t number = 1; (number - 1) * part_size < size; number++)
-        TRY(put_part(upload, upload_id, number, part_size, &parts, err));
+        TRY(interrupt_check(err) && put_part(upload, upload_id, number, part_size, &parts, err));
     buffer_append_cstr(&parts, "</CompleteMultipartUpload>");
     SCOPED_S3_CALL call = {.method = "POST",
                            .url = upload->base.url,
@@ -203,17 +205,31 @@ static bool put_multipart(const Upload *upload, Error *err)
 static bool s3_finish(OutputFile *file, Error *err)
 {
     const Upload *upload = (const Upload *)file;
-    /* A hidden file is yet to be renamed. Refusing then would be after the run has committed. */
-    if (upload->size > LARGEST_COPY && path_name(file->url)[0] == '.') {
-        fail(err, ERROR_REFUSED, "cannot publish \"%s\": S3 renames no object over 5 GiB",
-             file->url);
-        return error_hint(err, "Split the feed, or write it to a folder and `deliver` it to S3.");
-    }
     if (upload->size > PART_BYTES)
         return put_multipart(upload, err);
     HttpFileBody body = upload_part(upload, 0, UINT64_MAX);
     SCOPED_S3_CALL call = {.method = "PUT", .url = file->url, .verb = "write", .file = &body};
     return s3_send(client_of(file->storage), &call, err);
+}
+
+static bool hash_piece(void *hash, FilePiece piece, UNUSED Error *err)
+{
+    *(uint64_t *)hash = XXH3_64bits_withSeed(piece.bytes.data, piece.bytes.size, *(uint64_t *)hash);
+    return true;
+}
+
+/* A copy has a tag of its own if the original was uploaded in parts, or the bucket encrypts. */
+static bool compare_objects(Storage *self, const char *a_url, const FileInfo *a, const char *b_url,
+                            const FileInfo *b, bool *same, Error *err)
+{
+    uint64_t a_hash = 0, b_hash = 0;
+    *same = b->kind == FILE_REGULAR && a->size == b->size;
+    if (!*same || a->id == b->id)
+        return true;
+    TRY(storage_read_pieces(self, a_url, a, hash_piece, &a_hash, err) &&
+        storage_read_pieces(self, b_url, b, hash_piece, &b_hash, err));
+    *same = a_hash == b_hash;
+    return true;
 }
 
 static bool s3_rename(Storage *self, const char *from, const char *to, bool replace, Error *err)
@@ -223,7 +239,9 @@ static bool s3_rename(Storage *self, const char *from, const char *to, bool repl
     if (source.kind != FILE_REGULAR)
         return fail(err, ERROR_REFUSED, "cannot rename \"%s\": there is no such object", from);
     /* A rename is a copy and a removal, so an equal target is an earlier attempt's. */
-    if (target.kind != FILE_MISSING && (target.id != source.id || target.size != source.size))
+    bool is_copy;
+    TRY(compare_objects(self, from, &source, to, &target, &is_copy, err));
+    if (target.kind != FILE_MISSING && !is_copy)
         return fail(err, ERROR_REFUSED, "cannot rename \"%s\" to \"%s\": it exists", from, to);
     SCOPED_BUFFER header = {0};
     buffer_printf(&header, "x-amz-copy-source: /%.*s", STR_ARG(url_authority(from)));
@@ -260,6 +278,7 @@ static void s3_free(Storage *self)
 static const StorageOps s3_ops = {
     .seekable = true,
     .appears_whole = true,
+    .largest_rename = LARGEST_COPY,
     .stat = s3_stat,
     .list = s3_list,
     .make_directory = s3_make_directory,

@@ -243,6 +243,12 @@ static bool sftp_create(Storage *storage, const char *url, FileAccess access, Ou
         open_handle(self, url, flags, access.mode ? access.mode : 0666, LIBSSH2_SFTP_OPENFILE);
     if (!handle)
         return report(self, "create file", url, err);
+    /* The server has applied its umask. Many let no client change a mode, and then theirs stands.
+     */
+    LIBSSH2_SFTP_ATTRIBUTES mode = {.flags = LIBSSH2_SFTP_ATTR_PERMISSIONS,
+                                    .permissions = access.mode};
+    if (access.mode)
+        libssh2_sftp_fstat_ex(handle, &mode, true);
     SftpOutput *file = NEW(SftpOutput);
     file->handle = handle;
     *out = &file->base;
