@@ -249,18 +249,18 @@ static bool reveal(const Publication *self, const FeedFile *file, Error *err)
 static bool replace_files(const Publication *self, Error *err)
 {
     const FeedFiles *files = &self->files;
-    const FeedFile *last = files->count ? &files->items[files->count - 1] : NULL;
-    const FeedFile *done = last && last->role == ROLE_DONE ? last : NULL;
+    size_t last = files->count - 1;
+    bool has_done = files->count && files->items[last].role == ROLE_DONE;
     bool unfinished = true;
     /* If the done file has gone in, the one in the directory is no longer the old one. */
-    TRY(!done || is_still_hidden(self, done, &unfinished, err));
+    TRY(!has_done || is_still_hidden(self, &files->items[last], &unfinished, err));
     if (!unfinished)
         return true;
     TRY(remove_all(self, &self->old_done_files, err));
     TRY(!self->old_done_files.count || storage_sync_directory(self->storage, self->directory, err));
     TRY(remove_all(self, &self->stale, err));
     for (size_t i = 0; i < files->count; i++) {
-        if (&files->items[i] == done)
+        if (has_done && i == last)
             TRY(storage_sync_directory(self->storage, self->directory, err));
         TRY(reveal(self, &files->items[i], err));
     }

@@ -32,17 +32,10 @@ InstantText instant_text(int64_t instant_ms, const TimeZone *zone)
 
 bool instant_read(Str text, const TimeZone *zone, int64_t *instant_ms)
 {
-    const size_t minutes_end = strlen("yyyy-mm-dd hh:mm");
-    SCOPED_BUFFER whole = {0};
-    text = str_trim(text);
-    Str head = str_slice(text, 0, MIN(text.size, minutes_end)), tail = str_skip(text, head.size);
-    buffer_append(&whole, head);
-    if (head.size == minutes_end && head.data[minutes_end - 3] == ':' &&
-        !str_starts_with(tail, STR(":")))
-        buffer_append_cstr(&whole, ":00");
-    buffer_append(&whole, tail);
+    SCOPED_BUFFER padded = {0};
     Int128 instant;
-    TRY(!instant_parse(buffer_str(&whole), zone, &instant));
+    buffer_append(&padded, str_trim(text));
+    TRY(!instant_parse(buffer_str(&padded), zone, &instant));
     *instant_ms = instant_of(instant);
     return true;
 }

@@ -20,5 +20,5 @@ typedef struct InstantText {
 } InstantText;
 InstantText instant_text(int64_t instant_ms, const TimeZone *zone);
 
-/* "2027-01-31", "2027-01-31 02:30" or ISO 8601, in `zone` unless it has an offset of its own. */
+/* "2027-01-31", "2027-01-31 02:30" or ISO 8601, in `zone` unless it names its own. */
 MUST_USE bool instant_read(Str text, const TimeZone *zone, int64_t *instant_ms);

@@ -110,3 +110,18 @@ def test_csv_is_quoted_as_pythons_writer_quotes_it(hivefeed, simd):
     expected = io.StringIO()
     csv.writer(expected).writerows([text] for text in texts)
     assert hivefeed.files("out")["feed"] == expected.getvalue().encode()
+
+
+@pytest.mark.parametrize(
+    ("slot", "instant"),
+    [
+        ("2027-07-01 02:30", "2027-07-01T01:30:00Z"),
+        ("2027-07-01T02:30Z", "2027-07-01T02:30:00Z"),
+        ("2027-07-01 02:30 +05:30", "2027-06-30T21:00:00Z"),
+        ("2027-07-01 02:30:00 UTC", "2027-07-01T02:30:00Z"),
+        ("2027-07-01 02:30:00 Asia/Tokyo", "2027-06-30T17:30:00Z"),
+    ],
+)
+def test_a_slot_is_in_the_jobs_zone_unless_it_names_its_own(hivefeed, slot, instant):
+    job = write_job(hivefeed, timezone="Europe/London")
+    assert json.loads(hivefeed("run", job, "--slot", slot, "--json").out)["slot"] == instant
