@@ -60,4 +60,10 @@ static inline bool failed(void)
 #define error_hint(err, ...) (error_set_hint(err, __VA_ARGS__), failed())
 #define error_context(err, ...) (error_set_context(err, __VA_ARGS__), failed())
 
+/* Gives an error that has no place this one. Always false. */
+static inline bool error_place_if_none(Error *err, Location where)
+{
+    return !err->line && !err->path[0] && error_place(err, where);
+}
+
 int error_exit_status(const Error *err);

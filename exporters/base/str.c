@@ -49,8 +49,7 @@ bool str_lists(Str list, Str item)
 
 Str str_without_bom(Str text)
 {
-    Str mark = STR("\uFEFF");
-    return str_starts_with(text, mark) ? str_skip(text, mark.size) : text;
+    return str_starts_with(text, UTF8_BOM) ? str_skip(text, UTF8_BOM.size) : text;
 }
 
 size_t str_find(Str text, Str needle)
@@ -120,8 +119,13 @@ static size_t character_size(Str text)
 size_t str_valid_utf8(Str text)
 {
     size_t at = 0;
-    for (size_t size = 1; size && at < text.size; at += size)
-        size = character_size(str_skip(text, at));
+    for (size_t size = 1; size && at < text.size; at += size) {
+        uint64_t word = UINT64_MAX;
+        if (text.size >= sizeof word)
+            memcpy(&word, text.data + MIN(at, text.size - sizeof word), sizeof word);
+        bool is_ascii = !(word & UINT64_C(0x8080808080808080));
+        size = is_ascii ? MIN(sizeof word, text.size - at) : character_size(str_skip(text, at));
+    }
     return at;
 }
 

@@ -84,8 +84,9 @@ static inline bool str_contains(Str text, Str needle)
 }
 /* Whether `item` is in a list with commas, and perhaps spaces, between its items. */
 bool str_lists(Str list, Str item);
-Str str_without_bom(Str text); /* UTF-8's. */
-Str str_trim(Str text);        /* Of ASCII white space. */
+#define UTF8_BOM STR("\xEF\xBB\xBF")
+Str str_without_bom(Str text);
+Str str_trim(Str text); /* Of ASCII white space. */
 /* At most `size` bytes, not ending inside a UTF-8 character. */
 Str str_clip(Str text, size_t size);
 /* Takes the next field off *rest, and is false after the last. Empty text is one empty field. */

@@ -2,16 +2,10 @@
 
 #include <inttypes.h>
 
-typedef struct KindFacts {
-    const char *name;
-    Layout layout;
-    Type plain;
-} KindFacts;
-
 #define KIND(KIND_NAME, text, held_as, ...)                                                        \
     [TYPE_##KIND_NAME] = {text, LAYOUT_##held_as, {.kind = TYPE_##KIND_NAME, __VA_ARGS__}}
 
-static const KindFacts kinds[] = {
+const KindFacts type_kinds[] = {
     KIND(VOID, "void", FLAG, ),
     KIND(BOOLEAN, "boolean", FLAG, ),
     KIND(TINYINT, "tinyint", INTEGER, ),
@@ -38,17 +32,12 @@ static const KindFacts kinds[] = {
 
 const Type *type_of(TypeKind kind)
 {
-    return &kinds[kind].plain;
+    return &type_kinds[kind].plain;
 }
 
 const char *type_kind_name(TypeKind kind)
 {
-    return kinds[kind].name;
-}
-
-Layout type_layout(const Type *type)
-{
-    return kinds[type->kind].layout;
+    return type_kinds[kind].name;
 }
 
 static const Type *keep(Arena *arena, Type type)

@@ -87,6 +87,11 @@ static inline bool type_is_integer(const Type *type)
     return type->kind >= TYPE_TINYINT && type->kind <= TYPE_BIGINT;
 }
 
+static inline bool type_is_exact(const Type *type)
+{
+    return type_is_integer(type) || type->kind == TYPE_DECIMAL;
+}
+
 static inline bool type_is_number(const Type *type)
 {
     return type->kind >= TYPE_TINYINT && type->kind <= TYPE_DOUBLE;
@@ -102,7 +107,17 @@ static inline bool type_is_nested(const Type *type)
     return type->kind >= TYPE_ARRAY;
 }
 
-Layout type_layout(const Type *type);
+typedef struct KindFacts {
+    const char *name;
+    Layout layout;
+    Type plain;
+} KindFacts;
+extern const KindFacts type_kinds[];
+
+static inline Layout type_layout(const Type *type)
+{
+    return type_kinds[type->kind].layout;
+}
 
 /* The index of the field of this name, in any letter case, or STR_NOT_FOUND. */
 size_t fields_find(const Field *fields, size_t count, Str name);

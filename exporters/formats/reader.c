@@ -41,6 +41,7 @@ bool reader_new(const ReadRequest *request, Reader **out, Error *err)
         slots[request->wanted[slot].index] = (uint32_t)slot;
     reader->slots = slots;
     TRY(field_rules_new(request->properties, request->runtime, reader->arena, &reader->rules, err));
+    reader->layout.keeps_bom = request->rows_only;
     TRY(properties_get_bool(request->properties, "hivefeed.keep.bom", &reader->layout.keeps_bom,
                             err));
     TRY(empty_rows_of(request->properties, &reader->empty_rows, err));

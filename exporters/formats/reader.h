@@ -16,8 +16,6 @@
 #include "formats/survey.h"
 #include "values/encoding.h"
 
-#define UTF8_BOM STR("\xEF\xBB\xBF")
-
 typedef struct WantedColumn {
     size_t index;  /* In the request's `columns`. No index may be wanted twice. */
     bool computed; /* As in ScanColumn. */

@@ -73,11 +73,6 @@ DdlScope session_scope(const Session *session, const Statement *statement)
                            : session->options.directory};
 }
 
-bool error_place_if_none(Error *err, Location where)
-{
-    return !err->line && !err->path[0] && error_place(err, where);
-}
-
 bool session_find(Session *session, const AstTableName *name, TableDef **out, Error *err)
 {
     return catalog_find(session->catalog, session->database, name, out, err);

@@ -44,8 +44,6 @@ MUST_USE bool session_bind_kept(Session *session, const AstQuery *ast, Query **o
 MUST_USE bool session_find(Session *session, const AstTableName *name, TableDef **out, Error *err);
 void session_begin_rows(const Session *session, bool printed);
 bool session_end_rows(const Session *session, bool succeeded, uint64_t files); /* Is `succeeded`. */
-/* Gives an error that has no place this one. Always false. */
-bool error_place_if_none(Error *err, Location where);
 
 /* set.c */
 MUST_USE bool run_set(Session *session, const Statement *statement, Str as_written, Error *err);

@@ -282,3 +282,8 @@ def test_sparks_partitioned_by_moves_listed_columns_to_the_end(hivefeed):
     hivefeed.write("s/dt=a/data", "1,x\n")
     script = "CREATE TABLE s (id INT, dt STRING, v STRING) USING csv PARTITIONED BY (dt)"
     assert hivefeed.sql(script + " LOCATION 's'; SELECT * FROM s").out == "1\tx\ta\n"
+
+
+def test_current_database_follows_use(hivefeed):
+    script = "SELECT current_database(); CREATE DATABASE d; USE d; SELECT current_database()"
+    assert hivefeed.sql(script).out == "default\nd\n"

@@ -169,7 +169,11 @@ static bool bind_call(Binder *binder, Scope *scope, const AstExpr *ast, const Ex
     if (ast->distinct || ast->ignore_nulls)
         return refuse(binder, ast->where, "function \"%s\" does not take %s", ast->name,
                       ast->distinct ? "DISTINCT" : "IGNORE NULLS");
-    return bind_operator(binder, scope, ast, ast->name, out);
+    if (strcmp(function->name, "current_database") != 0 || ast->args.count)
+        return bind_operator(binder, scope, ast, ast->name, out);
+    Str name = arena_copy(binder->planner->arena, str_of(binder->context->database));
+    *out = expr_constant(binder->planner, type_of(TYPE_STRING), (Value){.text = name});
+    return true;
 }
 
 static bool bind_logic(Binder *binder, Scope *scope, const AstExpr *ast, const Expr **out)

@@ -67,7 +67,7 @@ static bool bind_scan(Binder *binder, TableDef *table, Location where, Scope *ou
     plan->scan = (ScanPlan){.table = table, .request.limit = NO_LIMIT, .runtime = planner->runtime};
     if (!table_ready(table, planner->runtime, catalog_arena(binder->context->catalog),
                      &plan->scan.driver, binder->err))
-        return binder->err->line || binder->err->path[0] ? false : error_place(binder->err, where);
+        return error_place_if_none(binder->err, where);
     for (size_t i = 0; i < table->columns.count; i++) {
         Field field = table->columns.items[i];
         PlanColumn column = column_new(planner, field.name, field.type);

@@ -1,6 +1,8 @@
 /* arrays.c: searching, sorting and combining arrays. */
 #include "engine/functions/kernel.h"
 
+#define FEW_ITEMS 16 /* Quicker to sort by insertion than by qsort(). */
+
 static const Type *element_type(const Call *call)
 {
     return call->args[0].type->fields[0].type;
@@ -49,12 +51,31 @@ static void push_all(Values *values, List list, Arena *arena)
         ARRAY_PUSH(arena, values, list.items[i]);
 }
 
+/* Most texts differ in their first byte. */
+static ALWAYS_INLINE bool comes_before(const Value *a, const Value *b, const Type *type,
+                                       bool is_text)
+{
+    if (is_text && !a->is_null && !b->is_null && a->text.size && b->text.size &&
+        a->text.data[0] != b->text.data[0])
+        return (uint8_t)a->text.data[0] < (uint8_t)b->text.data[0];
+    return compare_items(a, b, (void *)type) < 0;
+}
+
 static List sorted(List list, const Type *type, Arena *arena)
 {
     Value *items = ARENA_UNINIT(arena, Value, list.count);
-    for (size_t i = 0; i < list.count; i++)
-        items[i] = list.items[i];
-    qsort_r(items, list.count, sizeof *items, compare_items, (void *)type);
+    if (list.count > FEW_ITEMS) {
+        qsort_r(memcpy(items, list.items, list.count * sizeof *items), list.count, sizeof *items,
+                compare_items, (void *)type);
+        return (List){items, list.count};
+    }
+    bool is_text = type_layout(type) == LAYOUT_TEXT;
+    for (size_t i = 0, at; i < list.count; i++) {
+        const Value *item = &list.items[i];
+        for (at = i; at && comes_before(item, &items[at - 1], type, is_text); at--)
+            items[at] = items[at - 1];
+        items[at] = *item;
+    }
     return (List){items, list.count};
 }
 

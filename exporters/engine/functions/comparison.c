@@ -7,11 +7,6 @@
 /* A comparison is the set of orders for which it is true. */
 enum { LESS = 1, SAME = 2, MORE = 4 };
 
-static bool is_exact(const Type *type)
-{
-    return type_is_integer(type) || type->kind == TYPE_DECIMAL;
-}
-
 /* As in Hive, spaces that end a literal do not count beside a CHAR column, except in BETWEEN. */
 static bool fits_char(const BoundFunction *bound, const Argument *literal, const Argument *other)
 {
@@ -31,7 +26,7 @@ static bool can_take_type(const BoundFunction *bound, const Argument *constant,
     TRY(constant->constant && !constant->constant->is_null);
     if (type_is_string(constant->type) && type->kind == TYPE_CHAR)
         return fits_char(bound, constant, other);
-    TRY(is_exact(type) && (is_exact(constant->type) || type_is_string(constant->type)));
+    TRY(type_is_exact(type) && (type_is_exact(constant->type) || type_is_string(constant->type)));
     Value there = value_cast(constant->type, *constant->constant, type, NULL, arena);
     Value back = value_cast(type, there, constant->type, NULL, arena);
     return value_compare(constant->type, back, *constant->constant) == 0;

@@ -82,30 +82,6 @@ static bool prepare_part(BoundFunction *bound, UNUSED Arena *arena, Error *err)
     return cast_is_implicit(type, type_of(TYPE_TIMESTAMP_TZ)) || bound_misfit(bound, err);
 }
 
-static bool prepare_extract(BoundFunction *bound, Arena *arena, Error *err)
-{
-    const Value *unit;
-    TRY(bound_need_constant(bound, 0, &unit, err));
-    bool week = str_equal_fold(unit->text, STR("week"));
-    const Function *part = function_find(week ? STR("weekofyear") : unit->text);
-    if (!part || part->prepare != prepare_part) {
-        error_set(err, ERROR_USAGE, "cannot extract \"%s\"", str_show(unit->text).text);
-        return error_hint(
-            err,
-            "The parts are year, quarter, month, week, day, dayofweek, hour, minute and second.");
-    }
-    const BoundFunction *bound_part;
-    TRY(function_bind(part, bound->given + 1, 1, bound->runtime, arena, &bound_part, err));
-    bound->prepared = bound_part;
-    return true;
-}
-
-static bool kernel_extract(const Call *call, Vector *out)
-{
-    return function_call(call->bound->prepared, call->args + 1, call->rows, call->arena, out,
-                         call->err);
-}
-
 static bool kernel_date_add(const Call *call, Vector *out)
 {
     int64_t sign = VARIANT;
@@ -319,9 +295,9 @@ static const Function functions[] = {
     PART("hour", kernel_hour, HOUR, "0 to 23.", "13", ),
     PART("minute", kernel_minute, MINUTE, "0 to 59.", "45", ),
     PART("second", kernel_second, SECOND, "0 to 59.", "30", ),
-    {"extract", "(string, any) -> int", kernel_extract, NULL_CUSTOM,
+    {"extract", "(string, any) -> int", NULL, NULL_CUSTOM,
      "Any of those parts, by its name.", {"extract(week FROM DATE '2026-08-14')", "33"},
-     prepare_extract, .flags = FUNCTION_TAKES_PRINTED},
+     .kind = FUNCTION_LAZY}, /* The parser makes it a call of that part. */
     {"to_date", "(date) -> date", kernel_to_date, NULL_IF_ANY,
      "The date, without any time.", {"to_date('2026-08-14 13:45:30')", "2026-08-14"}},
     {"date_add", "(date, int) -> date", kernel_date_add, NULL_IF_ANY,

@@ -80,7 +80,7 @@ static bool kernel_recode(const Call *call, Vector *out)
         Str text = TEXT_ARG(0);
         bytes.size = 0;
         if (encodes && encoding && encoding->needs_bom && text.size)
-            converter_run_replacing(converter, STR("\xEF\xBB\xBF"), &bytes);
+            converter_run_replacing(converter, UTF8_BOM, &bytes);
         if ((encoding ? converter_run(converter, text, &bytes) : str_valid_utf8(text)) < text.size)
             return fail(call->err, ERROR_DATA, "cannot %s \"%s\" as %s",
                         call->bound->function->name, str_show(text).text,

@@ -37,7 +37,7 @@ typedef enum NullPolicy {
 
 typedef enum FunctionKind {
     FUNCTION_SCALAR,
-    FUNCTION_LAZY, /* and, or, if, coalesce (nvl): bound here, but the evaluator runs them. */
+    FUNCTION_LAZY, /* Has no kernel: the evaluator runs it, as with `if`, or it is rewritten. */
     FUNCTION_AGGREGATE,
     FUNCTION_WINDOW,
     FUNCTION_TABLE,

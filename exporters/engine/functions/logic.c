@@ -117,6 +117,8 @@ static const Function functions[] = {
     {"typeof", "(any) -> string", kernel_prepared_text, NULL_CUSTOM,
      "The name of the argument's type.", {"typeof(1.25 * 10)", "decimal(6,2)"}, prepare_typeof,
      .flags = FUNCTION_TAKES_PRINTED},
+    {"current_database", "() -> string", NULL, NULL_CUSTOM,
+     "The database that USE chose.", {"current_database()", "default"}, .kind = FUNCTION_LAZY},
     {"current_user", "() -> string", kernel_prepared_text, NULL_IF_ANY,
      "`$HADOOP_USER_NAME`, or else the account that runs hivefeed.",
      {"length(current_user()) > 0", "true"}, prepare_user, .aliases = "logged_in_user"},

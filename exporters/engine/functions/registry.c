@@ -1,4 +1,5 @@
 /* registry.c: the list of families, and everything that walks it. */
+#include "base/names.h"
 #include "base/suggest.h"
 #include "engine/functions/kernel.h"
 #include "engine/functions/signature.h"
@@ -67,11 +68,6 @@ const Function *function_next_overload(const Function *previous)
     return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 Names function_names(Arena *arena)
 {
     Names names = {0};
@@ -82,8 +78,7 @@ Names function_names(Arena *arena)
         for (Str alias; str_split(&aliases, ' ', &alias);)
             ARRAY_PUSH(arena, &names, arena_cstr(arena, alias));
     }
-    if (names.items)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    names_sort(&names);
     return names;
 }
 

@@ -111,7 +111,7 @@ static bool prepare_whole(BoundFunction *bound, Arena *arena, UNUSED Error *err)
 {
     const Type *type = bound->given[0].type;
     bound->result = type_of(TYPE_BIGINT);
-    if (type_is_integer(type) || type->kind == TYPE_DECIMAL) {
+    if (type_is_exact(type)) {
         bound->args[0].type = type;
         bound->kernel = kernel_round;
     }

@@ -14,11 +14,6 @@ static const Expr *by_index(Planner *planner, const Expr *expr, const void *colu
     return expr_column(planner, column);
 }
 
-static bool is_exact(const Type *type)
-{
-    return type_is_integer(type) || type->kind == TYPE_DECIMAL;
-}
-
 /* Whether the column's values keep their order, and stay apart, as values of type `compared`. */
 static bool orders_alike(const Type *column, const Type *compared)
 {
@@ -26,7 +21,7 @@ static bool orders_alike(const Type *column, const Type *compared)
         return type_is_string(compared) && compared->kind != TYPE_CHAR;
     if (type_is_integer(column) && column->kind < TYPE_BIGINT && compared->kind == TYPE_DOUBLE)
         return true;
-    return (is_exact(column) && is_exact(compared)) ||
+    return (type_is_exact(column) && type_is_exact(compared)) ||
            (column->kind == compared->kind && !type_is_nested(column));
 }
 

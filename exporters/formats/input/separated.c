@@ -174,7 +174,7 @@ void split_separated(Reading *reading, Arena *arena, Split *split)
     split->rows = grid.rows;
     split->starts = grid.starts;
     split->bad = bad_rows_new(grid.rows, arena);
-    if (!reader->rules.like_hive && !reading->frames) {
+    if (!reader->rules.like_hive && !reader->request.rows_only && !reading->frames) {
         if (!reading->survey.ascii && !reader->layout.keeps_bom)
             grid_drop_boms(reading, &grid);
         grid_find_strays(reading, &grid, &split->bad);

@@ -12,8 +12,8 @@ void grid_drop_boms(const Reading *reading, Grid *grid)
 {
     for (size_t row = 0; row < grid->rows; row++) {
         Str first = grid_field(reading, grid, row, 0);
-        if (UNLIKELY(first.data[0] == UTF8_BOM.data[0]) && str_starts_with(first, UTF8_BOM))
-            grid->starts[row] += (uint32_t)UTF8_BOM.size;
+        if (UNLIKELY(first.data[0] == UTF8_BOM.data[0]))
+            grid->starts[row] += (uint32_t)(first.size - str_without_bom(first).size);
     }
 }
 

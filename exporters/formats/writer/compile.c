@@ -231,7 +231,7 @@ static bool compile_encoding(RowWriter *writer, Arena *arena, Error *err)
 {
     const OutputFormat *format = &writer->format;
     TRY(!format->encoding || encoding_find(format->encoding, arena, &writer->encoding, err));
-    Str bom = STR("\xEF\xBB\xBF");
+    Str bom = UTF8_BOM;
     if (!writer->encoding) {
         writer->bom = format->bom ? bom : STR_EMPTY;
         return true;

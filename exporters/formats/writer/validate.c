@@ -107,8 +107,7 @@ static const char *column_fault(const OutputFormat *format, const ColumnWriter *
         return "cannot be both padded and quoted or escaped";
     if (own->truncate && !type_is_string(type))
         return "is not text, and only text may be truncated";
-    if (own->implied_decimals >= 0 &&
-        (own->pattern || !(type_is_integer(type) || type->kind == TYPE_DECIMAL)))
+    if (own->implied_decimals >= 0 && (own->pattern || !type_is_exact(type)))
         return "can have implied decimals only if it is an integer or a DECIMAL, with no format";
     if (own->replace.count && !type_is_string(type) && !own->pattern && !type_is_number(type))
         return "cannot have characters replaced unless it is text, a number or has a format";

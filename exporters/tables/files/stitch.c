@@ -138,9 +138,8 @@ static bool cut_records(Stitcher *stitcher, Piece piece, Worker *worker, Records
     if (!join(&stitcher->decoded, &piece, &out->joined))
         return true;
     Str text = {piece.data, piece.size};
-    if (!stitcher->started && !stitcher->format->layout.keeps_bom &&
-        str_starts_with(text, UTF8_BOM))
-        text = str_skip(text, UTF8_BOM.size);
+    if (!stitcher->started && !stitcher->format->layout.keeps_bom)
+        text = str_without_bom(text);
     stitcher->started |= piece.size > 0;
     if (piece.last && text.size && !is_line_break(text.data[text.size - 1])) {
         piece.data[piece.size] = '\n';
