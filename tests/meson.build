@@ -8,6 +8,7 @@ foreach name : [
   'base',
   'numbers',
   'text',
+  'characters',
   'times',
   'hiveql',
   'pipeline',

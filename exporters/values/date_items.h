@@ -9,7 +9,24 @@ typedef struct DateItem {
     Str literal; /* Has STR_SLACK. */
 } DateItem;
 
+enum { PLACE_YEAR, PLACE_MONTH, PLACE_DAY, PLACE_HOUR, PLACE_MINUTE, PLACE_SECOND, PLACE_COUNT };
+#define DATE_LAYOUT_WORDS 3
+
+/* A pattern such as "dd/MM/yyyy HH:mm", in which every part has a fixed place. */
+typedef struct DateLayout {
+    size_t size;  /* Of a text; 0 for any other pattern. */
+    size_t parts; /* How many it has, from the year on. */
+    uint8_t places[PLACE_COUNT];
+    /* A byte fits if it differs from `shape` so little that adding `room` leaves it below 128. */
+    uint64_t shape[DATE_LAYOUT_WORDS], room[DATE_LAYOUT_WORDS];
+} DateLayout;
+
+DateLayout date_layout_of(const DatePattern *pattern);
+/* False for all but an ordinary time, which leaves the general parser to decide. */
+bool date_layout_read(const DateLayout *layout, Str text, Int128 *out);
+
 struct DatePattern {
+    DateLayout layout;
     ARRAY(DateItem) items;
     size_t most_size; /* Of its output. */
     bool joda;

@@ -243,7 +243,8 @@ static bool resolve_clock(Reading *reading, bool joda, Int128 *clock, bool *adju
     return *clock <= timestamp_make(SECONDS_PER_DAY, 0);
 }
 
-bool date_pattern_parse(const DatePattern *pattern, Str text, ParsedTime *out)
+__attribute__((noinline)) static bool parse_items(const DatePattern *pattern, Str text,
+                                                  ParsedTime *out)
 {
     Reading reading = {.rest = text};
     size_t at = 0;
@@ -261,4 +262,10 @@ bool date_pattern_parse(const DatePattern *pattern, Str text, ParsedTime *out)
     if (reading.zone && !has(&reading, SLOT_OFFSET))
         out->offset = (int32_t)(local - zone_to_instant(reading.zone, local));
     return true;
+}
+
+bool date_pattern_parse(const DatePattern *pattern, Str text, ParsedTime *out)
+{
+    *out = (ParsedTime){0};
+    return date_layout_read(&pattern->layout, text, &out->local) || parse_items(pattern, text, out);
 }

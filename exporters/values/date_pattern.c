@@ -80,8 +80,10 @@ static bool compile(Str text, bool joda, Arena *arena, const DatePattern **out, 
     DatePattern *pattern = ARENA_NEW(arena, DatePattern);
     pattern->joda = joda;
     *out = pattern;
-    return compile_items(text, pattern, arena, err) ||
-           error_context(err, "date pattern \"%s\" is not valid", str_show(text).text);
+    if (!compile_items(text, pattern, arena, err))
+        return error_context(err, "date pattern \"%s\" is not valid", str_show(text).text);
+    pattern->layout = date_layout_of(pattern);
+    return true;
 }
 
 bool date_pattern_compile(Str text, Arena *arena, const DatePattern **out, Error *err)

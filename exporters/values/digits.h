@@ -111,6 +111,13 @@ static ALWAYS_INLINE char *digits_print_point(char *out, uint64_t value, int dec
     return digits_print(out + 1, value - units * powers_of_ten[decimals], decimals);
 }
 
+static ALWAYS_INLINE int two_digits_value(const char *text)
+{
+    uint16_t pair;
+    memcpy(&pair, text, sizeof pair);
+    return (uint8_t)((pair & 0x0F0F) * (10 << 8 | 1) >> 8);
+}
+
 /* The value of a word whose bytes are each 0 to 9. */
 static ALWAYS_INLINE uint64_t eight_digits_value(uint64_t word)
 {

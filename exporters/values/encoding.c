@@ -1,38 +1,14 @@
 #include "values/encoding.h"
 
 #include <errno.h>
-#include <iconv.h>
 
 #include "base/simd.h"
+#include "values/encoding_internal.h"
 
 #define NO_DESCRIPTOR ((iconv_t)-1) /* NOLINT(performance-no-int-to-ptr) */
 
+#define MAP_STEP_BYTES (16 * KIB)
 #define HIGH_BITS UINT64_C(0x8080808080808080)
-#define DECODED_BYTES 3 /* The most UTF-8 that one byte becomes. */
-
-/* What a byte past ASCII is in UTF-8, once iconv has been asked. */
-typedef struct Decoded {
-    char bytes[DECODED_BYTES];
-    int8_t size; /* 0 before that, and -1 if the byte is no character by itself. */
-} Decoded;
-
-#define SHORT_RUN 4
-#define RUN_BITS 7
-
-/* What a few bytes past ASCII, such as an accent between letters, became the last time. */
-typedef struct Run {
-    uint32_t from; /* Padded with zeros; 0 if the slot is free. */
-    char to[SHORT_RUN];
-    uint8_t size;
-} Run;
-
-struct Converter {
-    iconv_t descriptor;
-    const Encoding *encoding;
-    bool to_utf8;
-    Decoded high[128];
-    Run runs[1 << RUN_BITS];
-};
 
 /* Java's names that iconv lacks, or gives another meaning. */
 static const char *const java_names[][2] = {
@@ -127,8 +103,12 @@ bool encoding_find(const char *name, Arena *arena, const Encoding **out, Error *
                                "\"iconv -l\" lists them all.");
     }
     encoding->extends_ascii = keeps_ascii(converter);
-    if (!encoding->extends_ascii)
+    if (encoding->extends_ascii) {
+        encoding->decoded = ARENA_NEW(arena, CharacterMap);
+        encoding->encoded = ARENA_NEW(arena, CharacterMap);
+    } else {
         learn_ascii(encoding);
+    }
     *out = encoding;
     return true;
 }
@@ -147,8 +127,7 @@ size_t ascii_prefix(Str text)
     return at;
 }
 
-/* Returns how much of `text` it took; errno says why that is not all. */
-static size_t convert(Converter *converter, Str text, Buffer *out)
+size_t converter_call_iconv(Converter *converter, Str text, Buffer *out)
 {
     char *from = (char *)text.data;
     size_t left = text.size, room = text.size * 4 + 16;
@@ -159,46 +138,6 @@ static size_t convert(Converter *converter, Str text, Buffer *out)
     out->size += (size_t)(to - start);
     errno = reason;
     return text.size - left;
-}
-
-static Decoded ask_iconv(Converter *converter, char byte)
-{
-    SCOPED_BUFFER text = {0};
-    Decoded decoded = {.size = -1};
-    if (convert(converter, (Str){&byte, 1}, &text) && text.size && text.size <= DECODED_BYTES) {
-        memcpy(decoded.bytes, text.data, text.size);
-        decoded.size = (int8_t)text.size;
-    }
-    return decoded;
-}
-
-/* Takes most of a start of `text` whose characters are all one byte, and returns how much. A call
- * of iconv for each accent would cost ten times as much. */
-static size_t decode_single_bytes(Converter *converter, Str text, Buffer *out)
-{
-    size_t at = 0;
-    while (at + 2 * LANE_COUNT <= text.size) {
-        char *to = buffer_reserve(out, (DECODED_BYTES + 1) * LANE_COUNT);
-        const char *block = text.data + at;
-        size_t copied = 0;
-        for (uint32_t high = lanes_mask(lanes_load(block)); high; high &= high - 1) {
-            size_t next = lowest_bit(high);
-            Decoded *decoded = &converter->high[block[next] & 0x7F];
-            if (UNLIKELY(decoded->size == 0))
-                *decoded = ask_iconv(converter, block[next]);
-            if (UNLIKELY(decoded->size < 0))
-                return at;
-            lanes_store(to, lanes_load(block + copied));
-            to += next - copied;
-            memcpy(to, decoded, sizeof *decoded);
-            to += decoded->size;
-            copied = next + 1;
-        }
-        lanes_store(to, lanes_load(block + copied));
-        out->size = (size_t)(to - out->data) + LANE_COUNT - copied;
-        at += LANE_COUNT;
-    }
-    return at;
 }
 
 /* For EBCDIC and UTF-16, where iconv takes several times as long. Returns how much it took. */
@@ -213,26 +152,20 @@ static size_t encode_ascii(const Encoding *encoding, Str text, Buffer *out)
     return count;
 }
 
-/* As convert(), for bytes past ASCII. */
-static size_t convert_run(Converter *converter, Str text, Buffer *out)
+/* The run of bytes past ASCII that starts `text`. Returns how much it took: less than the run means
+ * that the character there does not convert. */
+static size_t convert_run(Converter *converter, Str text, bool *whole, Buffer *out)
 {
-    if (converter->to_utf8 || text.size > SHORT_RUN)
-        return convert(converter, text, out);
-    uint32_t from = 0;
-    for (size_t at = 0; at < text.size; at++)
-        from |= (uint32_t)(uint8_t)text.data[at] << 8 * at;
-    Run *run = &converter->runs[from * 0x9E3779B1U >> (32 - RUN_BITS)];
-    if (run->from == from) {
-        memcpy(buffer_reserve(out, SHORT_RUN), run->to, SHORT_RUN);
-        out->size += run->size;
-        return text.size;
+    for (size_t at = 0, end = 0;;) {
+        /* A character that was cut short takes the next byte, even one that looks like ASCII. */
+        do
+            end++;
+        while (end < text.size && (text.data[end] & 0x80));
+        at += converter_call_iconv(converter, str_slice(text, at, end), out);
+        *whole = at == end;
+        if (*whole || errno != EINVAL || end == text.size)
+            return at;
     }
-    size_t start = out->size, taken = convert(converter, text, out);
-    if (taken == text.size && out->size - start <= SHORT_RUN) {
-        *run = (Run){.from = from, .size = (uint8_t)(out->size - start)};
-        memcpy(run->to, out->data + start, run->size);
-    }
-    return taken;
 }
 
 /* ASCII is copied, not converted. That is faster, and it keeps the backslash of Shift_JIS, which
@@ -241,25 +174,19 @@ size_t converter_run(Converter *converter, Str text, Buffer *out)
 {
     if (!converter->encoding->extends_ascii) {
         size_t done = converter->to_utf8 ? 0 : encode_ascii(converter->encoding, text, out);
-        return done == text.size ? done : done + convert(converter, str_skip(text, done), out);
+        return done == text.size
+                   ? done
+                   : done + converter_call_iconv(converter, str_skip(text, done), out);
     }
-    size_t start = converter->to_utf8 ? decode_single_bytes(converter, text, out) : 0;
-    for (size_t at = start, end = start;;) {
-        if (at == end) {
-            end += ascii_prefix(str_skip(text, at));
-            buffer_append(out, str_slice(text, at, end));
-            at = end;
-        }
-        if (end == text.size)
-            return at;
-        /* A character that was cut short takes the next byte, even one that looks like ASCII. */
-        do
-            end++;
-        while (end < text.size && (text.data[end] & 0x80));
-        at += convert_run(converter, str_slice(text, at, end), out);
-        if (at < end && errno != EINVAL)
-            return at;
+    size_t at = 0;
+    for (bool whole = true; whole && at < text.size;) {
+        /* In steps, so that no more room is set aside than will soon be filled. */
+        Str step = str_slice(text, at, MIN(at + MAP_STEP_BYTES, text.size));
+        at += converter_map(converter, step, out);
+        if (at < text.size && (text.data[at] & 0x80))
+            at += convert_run(converter, str_skip(text, at), &whole, out);
     }
+    return at;
 }
 
 void converter_run_replacing(Converter *converter, Str text, Buffer *out)

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+typedef struct CharacterMap CharacterMap;
+
 typedef struct Encoding {
     const char *name; /* As the user wrote it. */
     const char *iconv_name;
@@ -13,6 +15,7 @@ typedef struct Encoding {
     /* If not 0, each ASCII character is this many bytes, 1 or 2, whatever is around it. */
     size_t ascii_size;
     char ascii[128][2];
+    CharacterMap *decoded, *encoded; /* If it extends ASCII. Threads fill them as they go. */
 } Encoding;
 
 /* Takes Java's names and iconv's. *out is NULL for UTF-8, which needs no converting. */

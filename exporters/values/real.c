@@ -118,10 +118,9 @@ static ALWAYS_INLINE void drop_zeros(RealDigits *value, uint64_t power, int coun
     value->exponent += whole ? count : 0;
 }
 
-RealDigits real_digits(double value, TypeKind kind)
+/* Of a value that is not zero. They may end in zeros. */
+static ALWAYS_INLINE RealDigits padded_digits(double value, TypeKind kind)
 {
-    if (value == 0)
-        return (RealDigits){0, 0};
     Format format = format_of(kind);
     uint64_t bits = bits_of(fabs(value), kind), hidden = UINT64_C(1) << format.fraction_bits;
     uint64_t fraction = bits & (hidden - 1);
@@ -131,6 +130,14 @@ RealDigits real_digits(double value, TypeKind kind)
     RealDigits result = shortest(biased ? hidden | fraction : fraction * (one_digit ? 10 : 1),
                                  exponent, !fraction && biased > 1);
     result.exponent -= one_digit;
+    return result;
+}
+
+RealDigits real_digits(double value, TypeKind kind)
+{
+    if (value == 0)
+        return (RealDigits){0, 0};
+    RealDigits result = padded_digits(value, kind);
     if (result.digits % 10)
         return result;
     drop_zeros(&result, 10, 1);
@@ -231,6 +238,42 @@ static ALWAYS_INLINE char *print_few_decimals(char *out, double magnitude)
     return out + 9 - __builtin_clzll((decimals ^ EACH_BYTE('0')) | 1) / 8;
 }
 
+/* How many of a word's digits remain without the zeros that end it. */
+static ALWAYS_INLINE int count_to_last_nonzero(uint64_t word)
+{
+    uint64_t values = word ^ EACH_BYTE('0');
+    return values ? 8 - __builtin_clzll(values) / 8 : 0;
+}
+
+/* Every length takes the same steps, since a branch on it would often be wrong. */
+char *real_digits_print(char *out, RealDigits value)
+{
+    int count = digit_count(value.digits), whole = count + value.exponent;
+    uint64_t all = value.digits * powers_of_ten[REAL_MOST_DIGITS - count];
+    uint64_t top = all / 1000000000, rest = all - top * 1000000000, middle = rest / 10;
+    uint64_t first = eight_digits(top), second = eight_digits(middle), last = rest - middle * 10;
+    count = MAX(count_to_last_nonzero(first), (middle != 0) * (8 + count_to_last_nonzero(second)));
+    count = MAX(count, (last != 0) * REAL_MOST_DIGITS);
+    bool scientific = whole > 7 || whole < -2;
+    int before = scientific ? 1 : whole;
+    if (before > 0) {
+        word_store(out, first);
+        out[before] = '.';
+        word_store(out + before + 1, first >> 8 * before);
+        out++;
+    } else {
+        word_store(out, word_load("0.000000"));
+        word_store(out += 2 - before, first);
+    }
+    word_store(out + 8, second);
+    out[16] = (char)('0' + last);
+    out += MAX(count, before + 1);
+    if (!scientific)
+        return out;
+    *out = 'E';
+    return integer_print(out + 1, whole - 1);
+}
+
 char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind)
 {
     if (UNLIKELY(!isfinite(value)))
@@ -240,18 +283,7 @@ char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind)
     char *end = kind == TYPE_DOUBLE ? print_few_decimals(out, fabs(value)) : NULL;
     if (end)
         return end;
-    RealDigits printed = real_digits(value, kind);
-    int count = digit_count(printed.digits), whole = count + printed.exponent;
-    if (whole > 7 || whole < -2) {
-        out = digits_print_point(out, printed.digits * (count == 1 ? 10 : 1), MAX(count - 1, 1));
-        *out = 'E';
-        return integer_print(out + 1, whole - 1);
-    }
-    if (printed.exponent >= 0)
-        return digits_print_point(out, printed.digits * powers_of_ten[printed.exponent + 1], 1);
-    if (whole > 0)
-        return digits_print_point(out, printed.digits, -printed.exponent);
-    return digits_print(mempcpy(out, "0.", 2), printed.digits, -printed.exponent);
+    return value == 0 ? stpcpy(out, "0.0") : real_digits_print(out, padded_digits(value, kind));
 }
 
 static bool parse_slowly(Str text, TypeKind kind, double *out)

@@ -3,6 +3,7 @@
 
 #include "values/digits.h"
 
+#define REAL_MOST_DIGITS 17
 #define REAL_TEXT_MAX 40 /* With room for what the printer scribbles on. */
 
 /* digits * 10^exponent, where `digits` does not end in a zero unless it is zero. */
@@ -32,6 +33,9 @@ static inline bool real_scale_quickly(double value, int places, int64_t *out)
 
 /* `3.0`, `1.0E7`, `-0.0`, `NaN`, `Infinity`. Returns the end of what it wrote. */
 char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind);
+
+/* The same, from up to REAL_MOST_DIGITS that are not all zeros, but may end in some. */
+char *real_digits_print(char *out, RealDigits value);
 
 /* Correctly rounded. Takes all that Java does (`1e3`, `.5`, `1.5f`, `0x1p3`, `NaN`) but spaces. */
 MUST_USE bool real_parse(Str text, TypeKind kind, double *out);

@@ -21,6 +21,7 @@ typedef struct Shape {
     size_t scale;        /* DECIMAL */
     size_t whole_digits; /* The most before the point. */
     size_t safe_digits;  /* FLOAT and DOUBLE: so few always read back as they were written. */
+    int safe_power;      /* ...if their power of ten is nearer to 0 than this. */
 } Shape;
 
 static Shape shape_of(const Type *type)
@@ -33,6 +34,7 @@ static Shape shape_of(const Type *type)
         .whole_digits =
             type_is_integer(type) ? digits[type->kind] : (size_t)(type->precision - type->scale),
         .safe_digits = type->kind == TYPE_FLOAT ? 6 : 15,
+        .safe_power = type->kind == TYPE_FLOAT ? 36 : 306,
     };
 }
 
@@ -187,6 +189,46 @@ static ALWAYS_INLINE bool decode_decimal(Str field, Shape shape, Int128 *out)
     return true;
 }
 
+/* Digits and a power of ten, from a Plain with or without an exponent after it. */
+static ALWAYS_INLINE bool scan_real(Str field, RealDigits *out)
+{
+    uint32_t letters = 0;
+    for (int at = 0; at < WINDOW; at += LANE_COUNT)
+        letters |= lanes_mask(LANES((lanes_load(field.data + at) | 0x20) == 'e')) << at;
+    Str mantissa = {field.data, MIN(lowest_bit(letters | UINT64_C(1) << WINDOW), field.size)};
+    Plain plain;
+    EXPECT(scan_plain(mantissa, &plain) && plain_fits_word(mantissa, plain));
+    *out = (RealDigits){plain_digits(mantissa, plain), -(int)plain.decimals};
+    if (mantissa.size == field.size)
+        return true;
+    Str power = str_skip(field, mantissa.size + 1);
+    size_t negative = power.data[0] == '-', sign = negative | (power.data[0] == '+');
+    EXPECT(power.size - sign - 1 < 3 && non_digits(power) == sign);
+    out->exponent += (int)with_sign(digits_value(power.data + sign, power.size - sign), negative);
+    return true;
+}
+
+static ALWAYS_INLINE bool has_safe_power(RealDigits value, Shape shape)
+{
+    return abs(value.exponent + digit_count(value.digits)) < shape.safe_power;
+}
+
+/* The digits are mostly right, and need only another layout: no trip through binary. */
+static bool respell_real(Str *field, Shape shape, Arena *arena)
+{
+    RealDigits value;
+    TRY(scan_real(*field, &value) && value.digits);
+    size_t count = (size_t)digit_count(value.digits);
+    TRY(has_safe_power(value, shape) && count <= REAL_MOST_DIGITS);
+    TRY(count <= shape.safe_digits ||
+        (value.digits % 10 && real_digits_are_shortest(value.digits, value.exponent, shape.kind)));
+    char *start = arena_reserve(arena, REAL_TEXT_MAX);
+    *start = '-';
+    char *end = real_digits_print(start + (field->data[0] == '-'), value);
+    *field = arena_commit(arena, (size_t)(end - start));
+    return true;
+}
+
 static ALWAYS_INLINE bool check_real(Str *field, Shape shape)
 {
     Plain plain;
@@ -207,21 +249,14 @@ static ALWAYS_INLINE bool check_real(Str *field, Shape shape)
 
 static ALWAYS_INLINE bool decode_real(Str field, Shape shape, double *out)
 {
-    Plain plain;
-    EXPECT(scan_plain(field, &plain) && plain_fits_word(field, plain));
-    double value = real_from_digits(plain_digits(field, plain), -(int)plain.decimals, shape.kind);
+    RealDigits written;
+    EXPECT(scan_real(field, &written) && has_safe_power(written, shape));
+    double value = real_from_digits(written.digits, written.exponent, shape.kind);
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    bits |= (uint64_t)plain.negative << 63;
+    bits |= (uint64_t)(field.data[0] == '-') << 63;
     memcpy(out, &bits, sizeof bits);
     return true;
-}
-
-static ALWAYS_INLINE int two_digits(const char *text)
-{
-    uint16_t pair;
-    memcpy(&pair, text, sizeof pair);
-    return (uint8_t)((pair & 0x0F0F) * (10 << 8 | 1) >> 8);
 }
 
 /* Every byte lies between those of two patterns, and the day is in its month (February 29 aside).
@@ -237,7 +272,8 @@ static ALWAYS_INLINE bool has_time_form(Str field)
         fits |= lanes_mask(LANES(lanes_load(field.data + at) - low <= span)) << at;
     }
     EXPECT((fits | UINT32_MAX << field.size % WINDOW) == UINT32_MAX);
-    return (unsigned)two_digits(field.data + 8) - 1 < lengths[two_digits(field.data + 5)];
+    return (unsigned)two_digits_value(field.data + 8) - 1 <
+           lengths[two_digits_value(field.data + 5)];
 }
 
 static ALWAYS_INLINE bool check_date(Str field)
@@ -247,8 +283,8 @@ static ALWAYS_INLINE bool check_date(Str field)
 
 static ALWAYS_INLINE int64_t decode_date(const char *text)
 {
-    return days_from_date((CivilDate){two_digits(text) * 100 + two_digits(text + 2),
-                                      two_digits(text + 5), two_digits(text + 8)});
+    return days_from_date((CivilDate){two_digits_value(text) * 100 + two_digits_value(text + 2),
+                                      two_digits_value(text + 5), two_digits_value(text + 8)});
 }
 
 static ALWAYS_INLINE bool has_timestamp_form(Str field)
@@ -256,7 +292,7 @@ static ALWAYS_INLINE bool has_timestamp_form(Str field)
     EXPECT(field.size - 19 < 11);
     EXPECT(field.size != 20);
     EXPECT(has_time_form(field));
-    return two_digits(field.data + 11) < 24;
+    return two_digits_value(field.data + 11) < 24;
 }
 
 static ALWAYS_INLINE bool check_timestamp(Str *field)
@@ -274,7 +310,8 @@ static ALWAYS_INLINE bool check_timestamp(Str *field)
 static ALWAYS_INLINE Int128 decode_timestamp(Str field)
 {
     const char *text = field.data;
-    int clock = two_digits(text + 11) * 3600 + two_digits(text + 14) * 60 + two_digits(text + 17);
+    int clock = two_digits_value(text + 11) * 3600 + two_digits_value(text + 14) * 60 +
+                two_digits_value(text + 17);
     uint64_t nanos = 0;
     if (field.size > 20)
         nanos = digits_value(text + 20, field.size - 20) * powers_of_ten[29 - field.size];
@@ -291,7 +328,7 @@ static ALWAYS_INLINE bool check(TypeKind family, Str *field, Shape shape, Arena 
     case TYPE_DECIMAL:
         return check_decimal(field, shape, arena);
     case TYPE_DOUBLE:
-        return check_real(field, shape);
+        return LIKELY(check_real(field, shape)) || respell_real(field, shape, arena);
     case TYPE_DATE:
         return check_date(*field);
     default:

@@ -44,6 +44,23 @@ static ALWAYS_INLINE size_t utf8_length(Str text)
 /* The first `count` characters, or all if there are fewer. Needs no slack. */
 Str utf8_prefix(Str text, size_t count);
 
+/* The character of two or three bytes that starts a text, and its size; 0 for anything else. */
+static ALWAYS_INLINE uint32_t utf8_peek_short(Str text, size_t *size)
+{
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    if (text.size < 2 || !utf8_continues(text.data[1]))
+        return 0;
+    uint32_t character = (bytes[0] & 0x1FU) << 6 | (bytes[1] & 0x3FU);
+    *size = 2;
+    if (bytes[0] < 0xE0)
+        return bytes[0] >= 0xC2 ? character : 0;
+    if (bytes[0] >= 0xF0 || text.size < 3 || !utf8_continues(text.data[2]))
+        return 0;
+    character = character << 6 | (bytes[2] & 0x3FU);
+    *size = 3;
+    return character >= 0x800 && character >> 11 != 0xD800 >> 11 ? character : 0;
+}
+
 /* Takes a character off a text that is not empty; a bad byte gives UNICODE_REPLACEMENT. */
 int32_t utf8_take(Str *text);
 /* Returns the end of what it wrote. */

@@ -1,6 +1,8 @@
 /* The three sets of rules for reading text, and the vector loops that must agree with them. */
 #include "unit.h"
 
+#include <math.h>
+
 #include "base/simd.h"
 #include "values/calendar.h"
 #include "values/decimal.h"
@@ -94,6 +96,8 @@ static Value random_value(const Type *type, uint64_t *seed)
     int64_t bits = (int64_t)test_random(seed) >> test_random(seed) % 64;
     uint64_t more = test_random(seed);
     double real = (double)bits / (double)decimal_powers[more % 22];
+    if (more >> 32 & 1)
+        real = (double)(bits % 100000) * pow(10, (double)(more % 640) - 325);
     switch (type->kind) {
     case TYPE_BOOLEAN:
         return (Value){.flag = more % 2};

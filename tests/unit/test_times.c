@@ -119,3 +119,32 @@ TEST(a_week_based_year_is_a_slip_unless_it_goes_with_a_week)
     assert_false(date_pattern_misuses_week_year(pattern_of("YYYY-'W'ww")));
     assert_false(date_pattern_misuses_week_year(pattern_of("'Y'yyyy")));
 }
+
+TEST(a_pattern_of_fixed_places_reads_as_one_with_an_empty_section_does)
+{
+    static const char *const cases[][2] = {{"dd/MM/yyyy HH:mm:ss", "28/02/2024 20:50:50"},
+                                           {"yyyyMMdd", "00011020"},
+                                           {"MM-dd-yyyy'T'HH", "12-30-2023T14"},
+                                           {"yyyy-MM-dd mm", "2024-02-29 10"}};
+    uint64_t seed = 3;
+    Error err;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const DatePattern *fixed, *general;
+        assert_true(date_pattern_compile(str_of(cases[i][0]), test_arena, &fixed, &err));
+        assert_true(date_pattern_compile(str_of(arena_printf(test_arena, "%s[]", cases[i][0])),
+                                         test_arena, &general, &err));
+        size_t read = 0;
+        for (int round = 0; round < 20000; round++) {
+            char *text = arena_strdup(test_arena, cases[i][1]);
+            for (int change = 0; change < 2; change++)
+                text[test_random(&seed) % strlen(text)] = "0123469/:t\xB1"[test_random(&seed) % 11];
+            ParsedTime ours, expected;
+            bool reads = date_pattern_parse(general, str_of(text), &expected);
+            assert_int_equal(date_pattern_parse(fixed, str_of(text), &ours), reads);
+            assert_true(!reads ||
+                        (ours.local == expected.local && ours.adjusted == expected.adjusted));
+            read += reads;
+        }
+        assert_in_range(read, 1000, 19000);
+    }
+}
