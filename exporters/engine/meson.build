@@ -31,6 +31,8 @@ sources += files(
   'operators/generate.c',
   'operators/group_fold.c',
   'operators/group_tables.c',
+  'operators/group_values.c',
+  'operators/sieve.c',
   'operators/join.c',
   'operators/join_probe.c',
   'operators/join_spilled.c',

@@ -164,3 +164,14 @@ def test_the_last_digits_are_those_of_hive_4(hivefeed):
     assert hivefeed.sql(over([0.1, 0.2, 0.3, 0.7, 1.7, 2.9], picks)).rows == [
         ["0.3", "0.27", "0.25"]
     ]
+
+
+def test_hundreds_of_distinct_calls_keep_their_values_apart(hivefeed, tables):
+    calls = ", ".join(f"{('count', 'sum')[n % 2]}(DISTINCT id % {n + 1})" for n in range(300))
+    query = f"SELECT flag, {calls} FROM t WHERE id < 1000 GROUP BY flag"
+    tables.check(hivefeed, query, f"{query} ORDER BY flag")
+
+
+def test_each_grouping_set_counts_its_own_distinct_values(hivefeed, tables):
+    query = "SELECT grouping(small), small, count(DISTINCT name) FROM t GROUP BY ROLLUP (small)"
+    tables.check(hivefeed, query, order=[0, 1])

@@ -149,3 +149,12 @@ def test_table_functions_make_the_rows_that_hive_does(hivefeed, call, rows):
 def test_a_percentile_follows_the_frame(hivefeed, tables, frame):
     query = f"SELECT id, {{}}(hot, 0.9) OVER (PARTITION BY day ORDER BY id ROWS {frame}) FROM t"
     tables.check(hivefeed, query.format("percentile"), query.format("quantile_cont"), [0])
+
+
+@pytest.mark.parametrize("partition", PARTITIONS)
+def test_calls_that_need_no_history_agree_wherever_a_worker_starts(hivefeed, tables, partition):
+    ranks = ["rank()", "percent_rank()", "cume_dist()", "first_value(small)", "last_value(small)"]
+    check(hivefeed, tables, ranks, f"{partition} ORDER BY small DESC")
+    sliding = [call for call in FRAMED if "IGNORE" not in call] + ["count(DISTINCT day)"]
+    frame = "ROWS BETWEEN 600 PRECEDING AND 40 FOLLOWING"
+    check(hivefeed, tables, sliding, f"{partition} ORDER BY seen, id {frame}")

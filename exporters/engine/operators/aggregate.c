@@ -38,15 +38,36 @@ bool grouping_finish(const Grouping *grouping, const Str *keys, char *const *sta
                       (SortRows){keys, NULL, grouping->outputs, &results}, err);
 }
 
+Str pending_tag(size_t tag, Arena *arena)
+{
+    char *bytes = arena_bytes(arena, 1 + sizeof(uint64_t));
+    bytes[0] = (char)MIN(tag, LONG_TAG);
+    key_word_store(bytes + 1, tag);
+    return (Str){bytes, tag < LONG_TAG ? 1 : 1 + sizeof(uint64_t)};
+}
+
 bool grouping_defer(const Grouping *grouping, size_t tag, SortRows rows, Worker *worker, Error *err)
 {
-    uint64_t *tags = ARENA_UNINIT(worker->scratch, uint64_t, rows.batch->rows);
-    for (size_t row = 0; row < rows.batch->rows; row++)
-        tags[row] = tag;
-    const Str *keys = keys_of_words(tags, rows.batch->rows, worker->scratch);
-    rows.orders =
-        rows.orders ? keys_join(keys, rows.orders, rows.batch->rows, worker->scratch) : keys;
+    rows.tag = pending_tag(tag, worker->scratch);
     return sorter_add(grouping->pending, worker, rows, err);
+}
+
+static const Str *gather_keys(const Str *keys, Selection rows, Arena *arena)
+{
+    Vector vector = {type_of(TYPE_BINARY), .texts = (Str *)keys};
+    return keys ? vector_gather(&vector, rows.rows, rows.count, arena).texts : NULL;
+}
+
+bool grouping_defer_some(const Grouping *grouping, size_t tag, SortRows all, Selection rows,
+                         Worker *worker, Error *err)
+{
+    if (rows.count == 0 || rows.count == all.batch->rows)
+        return rows.count == 0 || grouping_defer(grouping, tag, all, worker, err);
+    Arena *scratch = worker->scratch;
+    Batch batch = batch_gather(all.batch, rows.rows, rows.count, scratch);
+    SortRows selected = {gather_keys(all.groups, rows, scratch),
+                         gather_keys(all.orders, rows, scratch), all.codec, &batch};
+    return grouping_defer(grouping, tag, selected, worker, err);
 }
 
 static Batch decode_groups(const void *context, Records records, Arena *scratch)
@@ -58,10 +79,8 @@ static Batch decode_groups(const void *context, Records records, Arena *scratch)
     rows_decode(grouping->outputs, records, batch.columns + key_count, grouping->call_count,
                 scratch);
     const char **keys = ARENA_UNINIT(scratch, const char *, records.count);
-    for (size_t row = 0; row < records.count; row++) {
+    for (size_t row = 0; row < records.count; row++)
         keys[row] = records.items[row]->key;
-        __builtin_prefetch(keys[row]);
-    }
     for (size_t i = 0; i < columns->count; i++)
         if (i < key_count || i >= key_count + grouping->call_count)
             batch.columns[i] = keys_decode(columns->items[i].type, keys, records.count, scratch);
@@ -97,12 +116,15 @@ static void add_call(Grouping *grouping, const SetCall *call, Arena *arena)
     *grouped = (GroupedCall){call, grouping->state_size, aggregate->update,
                              row_codec_count(grouping->arguments)};
     if (call->distinct || aggregate->collects) {
-        grouped->at_once = call->distinct ? NULL : aggregate->preview;
+        grouped->sifted = call->distinct && aggregate->ignores_values;
+        if (!grouped->sifted)
+            grouped->at_once = call->distinct ? NULL : aggregate->preview;
         grouped->values = row_codec_new(arena);
         add_arguments(grouped->values, call, arena);
-        grouping->defers = true;
     }
-    if (grouped->at_once)
+    if (grouped->sifted)
+        row_codec_add(grouping->arguments, grouped->first_argument, type_of(TYPE_BOOLEAN), arena);
+    else if (grouped->at_once)
         add_arguments(grouping->arguments, call, arena);
     row_codec_add(grouping->outputs, grouping->call_count++, call->type, arena);
     grouping->state_size += aggregate->state_size;

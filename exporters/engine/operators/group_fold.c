@@ -12,11 +12,6 @@ typedef struct Fold {
     Buffer previous; /* The key of the last record, short of its sequence. */
 } Fold;
 
-static size_t tag_of(const Record *record)
-{
-    return key_word(record_order(record).data);
-}
-
 static char *states_for(Fold *fold, const Record *record)
 {
     size_t count = fold->keys.count;
@@ -30,7 +25,7 @@ static char *states_for(Fold *fold, const Record *record)
 
 static bool is_repeat(Fold *fold, const Record *record)
 {
-    size_t tag = tag_of(record);
+    size_t tag = pending_tag_of(record);
     if (tag < PENDING_VALUES || !fold->grouping->calls[tag - PENDING_VALUES].call->distinct)
         return false;
     Str key = {record->key, record->key_size - SEQUENCE_BYTES};
@@ -70,10 +65,10 @@ static void fold_records(Fold *fold, Records records)
     Arena *scratch = fold->worker->scratch;
     char **states = ARENA_UNINIT(scratch, char *, records.count);
     size_t *tags = ARENA_UNINIT(scratch, size_t, records.count);
-    for (size_t i = 0; i < records.count; i++) {
-        records_prefetch(records, i);
+    for (size_t i = 0, size = records_usual_size(records); i < records.count; i++) {
+        records_prefetch(records, i, size);
         states[i] = states_for(fold, records.items[i]);
-        tags[i] = is_repeat(fold, records.items[i]) ? SIZE_MAX : tag_of(records.items[i]);
+        tags[i] = is_repeat(fold, records.items[i]) ? SIZE_MAX : pending_tag_of(records.items[i]);
     }
     Records tagged = {ARENA_UNINIT(scratch, const Record *, records.count), 0};
     char **tagged_states = ARENA_UNINIT(scratch, char *, records.count);

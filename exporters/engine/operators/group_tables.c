@@ -3,7 +3,6 @@
 #include "engine/operators/grouping.h"
 
 #define MOST_PREPARED_BYTES (2 * MIB) /* A larger chunk takes its turn early, and keeps it. */
-#define MOST_SEEN_BYTES (16 * MIB)
 
 typedef struct Shard {
     Turnstile turnstile;
@@ -26,16 +25,16 @@ typedef struct Prepared {
 typedef struct Hand {
     Arena *arena;
     ARRAY(Prepared) prepared;
-    /* Recent values of the DISTINCT calls. It only spares work: the fold drops any repeats left. */
-    KeyTable *seen;
     char apart[64];
 } Hand;
 
 typedef struct Tables {
     const Grouping *grouping;
     Shard *shards;
-    size_t shard_count, shard_budget, seen_budget;
+    size_t shard_count, shard_budget;
     Hand *hands;
+    GroupValues *values;
+    bool has_pending_values;
 } Tables;
 
 static Vector repeat_integer(uint64_t value, size_t rows, Arena *arena)
@@ -62,25 +61,6 @@ static Str *keys_of_set(const Plan *plan, const Batch *batch, size_t set, Arena 
     return keys_of_batch(&keys, arena);
 }
 
-static size_t shard_of(const Tables *tables, uint64_t hash)
-{
-    return (hash & UINT32_MAX) * tables->shard_count >> 32;
-}
-
-static Selection *deal_rows(const Tables *tables, const uint64_t *hashes, size_t rows, Arena *arena)
-{
-    Selection *by_shard = ARENA_ARRAY(arena, Selection, tables->shard_count);
-    for (size_t row = 0; row < rows; row++)
-        by_shard[shard_of(tables, hashes[row])].count++;
-    for (size_t i = 0; i < tables->shard_count; i++)
-        by_shard[i] = (Selection){ARENA_UNINIT(arena, uint32_t, by_shard[i].count), 0};
-    for (size_t row = 0; row < rows; row++) {
-        Selection *selection = &by_shard[shard_of(tables, hashes[row])];
-        selection->rows[selection->count++] = (uint32_t)row;
-    }
-    return by_shard;
-}
-
 static void update_shard(const Tables *tables, Shard *shard, Prepared *prepared, Selection rows,
                          Arena *scratch)
 {
@@ -100,22 +80,6 @@ static void update_shard(const Tables *tables, Shard *shard, Prepared *prepared,
     shard->full |= key_table_bytes(&shard->table) + shard->arena->size > tables->shard_budget;
 }
 
-static const Str *gather_keys(const Str *keys, Selection rows, Arena *arena)
-{
-    Vector vector = {type_of(TYPE_BINARY), .texts = (Str *)keys};
-    return keys ? vector_gather(&vector, rows.rows, rows.count, arena).texts : NULL;
-}
-
-static bool defer_selected(const Grouping *grouping, size_t tag, SortRows all, Selection rows,
-                           Worker *worker, Error *err)
-{
-    Arena *scratch = worker->scratch;
-    Batch batch = batch_gather(all.batch, rows.rows, rows.count, scratch);
-    SortRows selected = {gather_keys(all.groups, rows, scratch),
-                         gather_keys(all.orders, rows, scratch), all.codec, &batch};
-    return grouping_defer(grouping, tag, selected, worker, err);
-}
-
 static bool defer_overflow(const Grouping *grouping, const Prepared *prepared, Worker *worker,
                            Error *err)
 {
@@ -124,7 +88,7 @@ static bool defer_overflow(const Grouping *grouping, const Prepared *prepared, W
         if (!prepared->states[row])
             rows.rows[rows.count++] = (uint32_t)row;
     SortRows all = {prepared->keys, NULL, grouping->arguments, &prepared->arguments};
-    return defer_selected(grouping, PENDING_ROW, all, rows, worker, err);
+    return grouping_defer_some(grouping, PENDING_ROW, all, rows, worker, err);
 }
 
 static bool take_turns(Tables *tables, Worker *worker, bool leaving, Error *err)
@@ -154,43 +118,21 @@ static bool end_chunk(void *context, Worker *worker, Error *err)
     return take_turns(context, worker, true, err);
 }
 
-static bool defer_values(Tables *tables, size_t index, Batch *input, const Str *keys,
-                         Worker *worker, Error *err)
-{
-    const GroupedCall *grouped = &tables->grouping->calls[index];
-    Arena *scratch = worker->scratch;
-    Batch values = batch_new(row_codec_count(grouped->values), input->rows, scratch);
-    aggregate_arguments(grouped->call, input, grouped->call->args, values.columns, scratch);
-    Selection rows = rows_with_values(values.columns, values.rows, scratch);
-    SortRows all = {keys, NULL, grouped->values, &values};
-    if (aggregate_wants_distinct(grouped->call)) {
-        KeyTable *seen = &tables->hands[worker->index].seen[index];
-        if (key_table_bytes(seen) > tables->seen_budget)
-            key_table_clear(seen);
-        const Str *value_keys = keys_of_batch(&values, scratch);
-        rows.count = key_table_keep_new(seen, keys_join(keys, value_keys, values.rows, scratch),
-                                        values.rows, rows.rows, rows.count, scratch);
-        all.orders = grouped->call->distinct ? value_keys : NULL;
-    } else if (grouped->at_once) {
-        all.orders = keys_of_batch(&values, scratch); /* As preview() is promised. */
-    }
-    return defer_selected(tables->grouping, PENDING_VALUES + index, all, rows, worker, err);
-}
-
-static bool prepare_set(Tables *tables, Batch *input, const Batch *arguments, size_t set,
-                        Worker *worker, Error *err)
+static bool prepare_set(Tables *tables, Batch *input, Batch *arguments, size_t set, Worker *worker,
+                        Error *err)
 {
     const Grouping *grouping = tables->grouping;
     Hand *hand = &tables->hands[worker->index];
-    Prepared prepared = {batch_copy(arguments, hand->arena),
-                         keys_of_set(grouping->plan, input, set, worker->scratch, hand->arena)};
-    prepared.hashes = keys_hash(prepared.keys, input->rows, hand->arena);
-    prepared.by_shard = deal_rows(tables, prepared.hashes, input->rows, hand->arena);
-    prepared.states = ARENA_ARRAY(hand->arena, char *, input->rows);
-    ARRAY_PUSH(hand->arena, &hand->prepared, prepared);
+    const Str *keys = keys_of_set(grouping->plan, input, set, worker->scratch, hand->arena);
     for (size_t i = 0; i < grouping->call_count; i++)
         if (grouping->calls[i].values)
-            TRY(defer_values(tables, i, input, prepared.keys, worker, err));
+            TRY(group_values_add(tables->values, i, input, keys, arguments, worker, err));
+    Prepared prepared = {batch_copy(arguments, hand->arena), keys,
+                         keys_hash(keys, input->rows, hand->arena)};
+    Selection all = rows_with_values(&(Vector){0}, input->rows, worker->scratch);
+    prepared.by_shard = shards_deal(prepared.hashes, all, tables->shard_count, hand->arena);
+    prepared.states = ARENA_ARRAY(hand->arena, char *, input->rows);
+    ARRAY_PUSH(hand->arena, &hand->prepared, prepared);
     return hand->arena->size <= MOST_PREPARED_BYTES || take_turns(tables, worker, false, err);
 }
 
@@ -203,7 +145,7 @@ static bool prepare_batch(void *context, Worker *worker, const Batch *batch, Err
     Batch arguments = batch_new(row_codec_count(grouping->arguments), batch->rows, scratch);
     for (size_t i = 0; i < grouping->call_count; i++) {
         const GroupedCall *grouped = &grouping->calls[i];
-        if (grouped->at_once)
+        if (grouped->at_once && !grouped->sifted)
             aggregate_arguments(grouped->call, &input, grouped->call->args,
                                 arguments.columns + grouped->first_argument, scratch);
     }
@@ -228,15 +170,16 @@ static void add_total_groups(Tables *tables, Arena *arena)
         Batch unread = batch_new(0, 1, arena);
         const Str *key = keys_of_set(plan, &unread, set, arena, arena);
         const uint64_t *hash = keys_hash(key, 1, arena);
-        key_table_find(&tables->shards[shard_of(tables, *hash)].table,
+        key_table_find(&tables->shards[shard_of(*hash, tables->shard_count)].table,
                        (KeyRows){key, hash, &(uint32_t){0}, 1}, true, &(size_t){0});
     }
 }
 
-static bool export_groups(const Grouping *grouping, const Str *keys, char **states, size_t count,
+static bool export_groups(const Tables *tables, const Str *keys, char **states, size_t count,
                           Worker *worker, Error *err)
 {
-    if (!grouping->defers)
+    const Grouping *grouping = tables->grouping;
+    if (!tables->has_pending_values)
         return grouping_finish(grouping, keys, states, count, worker, err);
     Vector bytes = vector_new(type_of(TYPE_BINARY), count, worker->scratch);
     for (size_t i = 0; i < count; i++)
@@ -257,7 +200,7 @@ static bool export_shard(void *context, Worker *worker, Error *err)
             keys[count] = key_table_key(table, at);
             states[count++] = key_table_state(table, at);
         }
-        TRY(export_groups(tables->grouping, keys, states, count, worker, err));
+        TRY(export_groups(tables, keys, states, count, worker, err));
     }
     key_table_free(table);
     return true;
@@ -269,11 +212,8 @@ static void tables_free(Tables *tables)
         key_table_free(&tables->shards[i].table);
         arena_free(tables->shards[i].arena);
     }
-    for (size_t i = 0; i < tables->grouping->runtime->threads; i++) {
-        for (size_t j = 0; j < tables->grouping->call_count; j++)
-            key_table_free(&tables->hands[i].seen[j]);
+    for (size_t i = 0; i < tables->grouping->runtime->threads; i++)
         arena_free(tables->hands[i].arena);
-    }
 }
 
 bool grouping_run(const Grouping *grouping, Source *input, size_t budget, Error *err)
@@ -281,23 +221,22 @@ bool grouping_run(const Grouping *grouping, Source *input, size_t budget, Error 
     OWNED(Arena) arena = arena_new();
     size_t threads = grouping->runtime->threads;
     size_t shard_count = threads > 1 && grouping->plan->aggregate.keys.count ? 2 * threads : 1;
-    size_t seen_budget = grouping->defers ? budget / 2 : 0;
+    /* The values use the room of the results, which come only after them. */
     Tables tables = {grouping,
                      ARENA_ARRAY(arena, Shard, shard_count),
                      shard_count,
-                     MIN((budget - seen_budget) / shard_count, KEY_TABLE_MOST_BYTES),
-                     MIN(seen_budget / threads / MAX(grouping->call_count, 1), MOST_SEEN_BYTES),
-                     ARENA_ARRAY(arena, Hand, threads)};
+                     MIN(budget / shard_count, KEY_TABLE_MOST_BYTES),
+                     ARENA_ARRAY(arena, Hand, threads),
+                     group_values_new(grouping, budget)};
     for (size_t i = 0; i < shard_count; i++)
         tables.shards[i] = (Shard){.table.state_size = grouping->state_size, .arena = arena_new()};
     for (size_t i = 0; i < threads; i++)
-        tables.hands[i] =
-            (Hand){arena_new(), .seen = ARENA_ARRAY(arena, KeyTable, grouping->call_count)};
+        tables.hands[i] = (Hand){arena_new()};
     add_total_groups(&tables, arena);
-    bool done =
-        drain(input, (Consumer){prepare_batch, &tables}, end_chunk, grouping->runtime, err) &&
-        pipeline_for_each(grouping->runtime, shard_count, export_shard, &tables, err) &&
-        grouping_fold(grouping, err);
+    bool done = drain(input, (Consumer){prepare_batch, &tables}, end_chunk, grouping->runtime, err);
+    tables.has_pending_values = group_values_close(tables.values);
+    done = done && pipeline_for_each(grouping->runtime, shard_count, export_shard, &tables, err) &&
+           grouping_fold(grouping, err);
     tables_free(&tables);
     return done;
 }

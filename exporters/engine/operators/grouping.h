@@ -19,6 +19,16 @@ enum {
     PENDING_VALUES, /* Plus a deferred call's index: its arguments. */
 };
 
+/* A tag is one byte, since the sort is quickest on short keys; from this on, a word follows. */
+#define LONG_TAG 0xFF
+Str pending_tag(size_t tag, Arena *arena);
+
+static inline size_t pending_tag_of(const Record *record)
+{
+    const char *bytes = record_order(record).data;
+    return (uint8_t)*bytes < LONG_TAG ? (uint8_t)*bytes : key_word(bytes + 1);
+}
+
 typedef struct GroupedCall {
     const SetCall *call;
     size_t offset; /* Of its state among the group's. */
@@ -26,6 +36,8 @@ typedef struct GroupedCall {
     void (*at_once)(const Update *update);
     size_t first_argument; /* For that, among Grouping.arguments. */
     RowCodec *values; /* Only if it is deferred: its state would grow, so the fold updates it. */
+    /* count(DISTINCT): it counts each new value at once, and defers only what finds no room. */
+    bool sifted;
 } GroupedCall;
 
 typedef struct Grouping {
@@ -33,7 +45,6 @@ typedef struct Grouping {
     Runtime *runtime;
     GroupedCall *calls;
     size_t call_count, state_size;
-    bool defers;
     RowCodec *states, *arguments, *outputs;
     Sorter *pending, *results;
 } Grouping;
@@ -47,6 +58,15 @@ MUST_USE bool grouping_finish(const Grouping *grouping, const Str *keys, char *c
 /* Adds pending records. The tag goes before rows.orders. */
 MUST_USE bool grouping_defer(const Grouping *grouping, size_t tag, SortRows rows, Worker *worker,
                              Error *err);
+MUST_USE bool grouping_defer_some(const Grouping *grouping, size_t tag, SortRows all,
+                                  Selection rows, Worker *worker, Error *err);
+
+typedef struct GroupValues GroupValues;
+GroupValues *group_values_new(const Grouping *grouping, size_t budget);
+/* Takes the values of call `index`, and sets its column of `arguments` if it is sifted. */
+MUST_USE bool group_values_add(GroupValues *self, size_t index, Batch *input, const Str *groups,
+                               Batch *arguments, Worker *worker, Error *err);
+bool group_values_close(GroupValues *self); /* Frees it, and says whether it deferred any. */
 
 /* Drains and frees `input`, and leaves every group in `results`. */
 MUST_USE bool grouping_run(const Grouping *grouping, Source *input, size_t budget, Error *err);

@@ -32,7 +32,8 @@ bool join_sort_side(const JoinSide *side, Sorter *sorter, const Batch *batch,
     uint64_t *hashes = keys_hash(keys, batch->rows, scratch);
     for (size_t row = 0; unmatchable && row < batch->rows; row++)
         hashes[row] ^= unmatchable[row];
-    keys = keys_join(keys_of_words(hashes, batch->rows, scratch), keys, batch->rows, scratch);
+    keys = keys_join(keys_of_words(hashes, batch->rows, scratch), STR_EMPTY, keys, batch->rows,
+                     scratch);
     return sorter_add(sorter, worker, (SortRows){keys, NULL, side->codec, batch}, err);
 }
 

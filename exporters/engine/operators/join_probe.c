@@ -12,7 +12,7 @@ JoinTable join_table(uint64_t first, Records records, Region *memory)
     if (count == 0)
         return table;
     for (size_t i = 0; i < count; i++) {
-        records_prefetch(records, i);
+        records_prefetch(records, i, sizeof(Record) + JOIN_HASH_BYTES);
         hashes[i] = key_word(records.items[i]->key);
     }
     table.least = hashes[0];
@@ -55,8 +55,10 @@ static size_t *find_candidates(const JoinTable *table, const uint64_t *hashes, s
         places[row] = places[row] < table->bucket_count
                           ? first_with_hash(table, places[row], hashes[row])
                           : NO_MATCH;
-        if (places[row] != NO_MATCH)
+        if (places[row] != NO_MATCH) {
             __builtin_prefetch(table->records.items[places[row]]);
+            __builtin_prefetch(table->records.items[places[row]]->key + 2 * JOIN_HASH_BYTES);
+        }
     }
     return places;
 }

@@ -95,7 +95,7 @@ static bool join_left_chunk(void *context, Worker *worker, Error *err)
     Str *keys = ARENA_UNINIT(scratch, Str, rows);
     uint64_t *hashes = ARENA_UNINIT(scratch, uint64_t, rows);
     for (size_t row = 0; row < rows; row++) {
-        records_prefetch(origin.lefts, row);
+        records_prefetch(origin.lefts, row, records_usual_size(origin.lefts));
         keys[row] = str_skip(record_group(origin.lefts.items[row]), JOIN_HASH_BYTES);
         hashes[row] = key_word(origin.lefts.items[row]->key);
     }

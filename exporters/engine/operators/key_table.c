@@ -3,7 +3,6 @@
 #define FIRST_SLOTS 64
 #define CACHED_SLOTS 16384 /* A smaller table is in the cache, so prefetching only costs. */
 #define ROWS_AT_ONCE 128
-#define CACHE_LINE 64
 
 typedef struct Slot {
     uint32_t hash;  /* The top half, which also places it: growing never visits an entry. */
@@ -40,11 +39,23 @@ static ALWAYS_INLINE size_t home_of(uint32_t hash, size_t slot_count)
     return (uint64_t)hash * slot_count >> 32;
 }
 
+static size_t slots_for(const KeyTable *table, size_t count)
+{
+    size_t slot_count = MAX(table->slots.size / sizeof(Slot), FIRST_SLOTS);
+    while (slot_count < 2 * count)
+        slot_count *= 2;
+    return slot_count;
+}
+
+size_t key_table_bytes_after(const KeyTable *table, size_t count)
+{
+    size_t slots = slots_for(table, table->count + count) * sizeof(Slot);
+    return table->entries.size + slots + (slots > table->slots.size ? table->slots.size : 0);
+}
+
 static void make_room(KeyTable *table, size_t count)
 {
-    size_t old_count = table->slots.size / sizeof(Slot), new_count = MAX(old_count, FIRST_SLOTS);
-    while (new_count < 2 * count)
-        new_count *= 2;
+    size_t old_count = table->slots.size / sizeof(Slot), new_count = slots_for(table, count);
     if (new_count == old_count)
         return;
     if (table->count == 0) {
@@ -164,4 +175,18 @@ size_t key_table_keep_new(KeyTable *table, const Str *keys, size_t key_count, ui
         }
     }
     return kept;
+}
+
+Selection *shards_deal(const uint64_t *hashes, Selection rows, size_t shard_count, Arena *arena)
+{
+    Selection *by_shard = ARENA_ARRAY(arena, Selection, shard_count);
+    for (size_t i = 0; i < rows.count; i++)
+        by_shard[shard_of(hashes[rows.rows[i]], shard_count)].count++;
+    for (size_t i = 0; i < shard_count; i++)
+        by_shard[i] = (Selection){ARENA_UNINIT(arena, uint32_t, by_shard[i].count), 0};
+    for (size_t i = 0; i < rows.count; i++) {
+        Selection *selection = &by_shard[shard_of(hashes[rows.rows[i]], shard_count)];
+        selection->rows[selection->count++] = rows.rows[i];
+    }
+    return by_shard;
 }

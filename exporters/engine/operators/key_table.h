@@ -17,6 +17,8 @@ typedef struct KeyTable {
 void key_table_free(KeyTable *table); /* Leaves it empty, and fit for use. */
 void key_table_clear(KeyTable *table);
 size_t key_table_bytes(const KeyTable *table); /* With what it needs to grow once more. */
+/* The most that it holds while it takes `count` more keys, those keys aside. */
+size_t key_table_bytes_after(const KeyTable *table, size_t count);
 
 /* Some rows of a batch. The first two are by row. */
 typedef struct KeyRows {
@@ -32,6 +34,15 @@ void key_table_find(KeyTable *table, KeyRows rows, bool adding, size_t *offsets)
 /* Adds the keys, and keeps in `rows` only those that were new. Returns how many. */
 size_t key_table_keep_new(KeyTable *table, const Str *keys, size_t key_count, uint32_t *rows,
                           size_t count, Arena *scratch);
+
+/* For keys that are spread over several tables. */
+static inline size_t shard_of(uint64_t hash, size_t shard_count)
+{
+    return (hash & UINT32_MAX) * shard_count >> 32;
+}
+
+/* Each shard's part of the rows, in order. `hashes` are by row. */
+Selection *shards_deal(const uint64_t *hashes, Selection rows, size_t shard_count, Arena *arena);
 
 static inline char *key_table_state(const KeyTable *table, size_t offset)
 {

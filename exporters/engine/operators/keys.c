@@ -11,6 +11,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/simd.h"
 #include "values/text.h"
 
 enum { TAG_END = 0, TAG_NULL_FIRST = 1, TAG_VALUE = 0x80, TAG_NULL_LAST = 0xFF, ESCAPE = 1 };
@@ -234,17 +235,28 @@ static double take_real(const char **cursor)
     return value;
 }
 
-static Str take_text(const char **cursor, Arena *arena)
+static Str take_escaped(const char **cursor, Arena *arena)
 {
     Str text = str_of(*cursor + 1);
     *cursor += text.size + 2;
-    if (!memchr(text.data, ESCAPE, text.size))
-        return text;
     char *plain = arena_reserve(arena, text.size);
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++)
         plain[size++] = (char)(text.data[i] == ESCAPE ? text.data[++i] - 1 : text.data[i]);
     return arena_commit(arena, size);
+}
+
+static ALWAYS_INLINE Str take_text(const char **cursor, Arena *arena)
+{
+    Str text = {*cursor + 1, 0};
+    uint32_t stops;
+    while (!(stops = lanes_mask(LANES(lanes_load(text.data + text.size) <= ESCAPE))))
+        text.size += LANE_COUNT;
+    text.size += lowest_bit(stops);
+    if (UNLIKELY(text.data[text.size] == ESCAPE))
+        return take_escaped(cursor, arena);
+    *cursor += text.size + 2;
+    return text;
 }
 
 static List take_list(const Type *type, const char **cursor, Arena *arena);
@@ -298,6 +310,9 @@ Vector keys_decode(const Type *type, const char **cursors, size_t rows, Arena *a
     Layout layout = type_layout(type);
     size_t width = layout_width(layout);
     for (size_t row = 0; row < rows; row++) {
+        const char *ahead = cursors[MIN(row + PREFETCH_DISTANCE, rows - 1)];
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + CACHE_LINE - 1);
         if ((uint8_t)*cursors[row] == TAG_NULL_LAST) {
             vector_set_null(&vector, row);
             cursors[row]++;
@@ -327,13 +342,18 @@ Str *keys_of_words(const uint64_t *words, size_t rows, Arena *arena)
     return keys;
 }
 
-Str *keys_join(const Str *firsts, const Str *seconds, size_t rows, Arena *arena)
+Str *keys_join(const Str *firsts, Str between, const Str *seconds, size_t rows, Arena *arena)
 {
     Str *joined = ARENA_UNINIT(arena, Str, rows);
+    size_t total = rows * between.size;
+    for (size_t row = 0; row < rows; row++)
+        total += firsts[row].size + seconds[row].size;
+    char *at = arena_bytes(arena, total + STR_SLACK);
     for (size_t row = 0; row < rows; row++) {
-        size_t size = firsts[row].size + seconds[row].size;
-        copy_loosely(copy_loosely(arena_reserve(arena, size), firsts[row]), seconds[row]);
-        joined[row] = arena_commit(arena, size);
+        char *end =
+            copy_loosely(copy_loosely(copy_loosely(at, firsts[row]), between), seconds[row]);
+        joined[row] = (Str){at, (size_t)(end - at)};
+        at = end;
     }
     return joined;
 }

@@ -6,6 +6,10 @@
 #include "engine/plan.h"
 #include "values/digits.h"
 
+/* How many records ahead a loop asks for, when it visits them out of their order in memory. */
+#define PREFETCH_DISTANCE 32
+#define CACHE_LINE 64
+
 /* One key for each row of `batch`, whose vectors may be printed. */
 Str *keys_encode(const Batch *batch, const SortKey *keys, size_t count, Arena *arena);
 /* The same for all of the batch's columns, ascending with NULLs last. */
@@ -15,7 +19,8 @@ Vector keys_decode(const Type *type, const char **cursors, size_t rows, Arena *a
 
 /* Each word as a key of eight bytes. */
 Str *keys_of_words(const uint64_t *words, size_t rows, Arena *arena);
-Str *keys_join(const Str *firsts, const Str *seconds, size_t rows, Arena *arena);
+/* `between` needs STR_SLACK. */
+Str *keys_join(const Str *firsts, Str between, const Str *seconds, size_t rows, Arena *arena);
 
 typedef struct Packing {
     bool exact;      /* -0.0 stays as it is, and so does each kind of NaN. */

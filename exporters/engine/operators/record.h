@@ -16,8 +16,6 @@ typedef struct __attribute__((packed, may_alias)) Record {
 
 #define SEQUENCE_BYTES 8
 #define SEQUENCE_ROW_BITS 36 /* The chunk's number lies above these. */
-/* How many records ahead a loop asks for, when it visits them out of their order in memory. */
-#define PREFETCH_DISTANCE 32
 
 static inline Str record_key(const Record *record)
 {
@@ -66,10 +64,22 @@ typedef struct Records {
     size_t count;
 } Records;
 
-static inline void records_prefetch(Records records, size_t index)
+/* Asks for the first `size` bytes of a record that is yet to come, which may be NULL. */
+static ALWAYS_INLINE void records_prefetch(Records records, size_t index, size_t size)
 {
-    if (index + PREFETCH_DISTANCE < records.count)
-        __builtin_prefetch(records.items[index + PREFETCH_DISTANCE]);
+    if (index + PREFETCH_DISTANCE >= records.count)
+        return;
+    uintptr_t ahead = (uintptr_t)records.items[index + PREFETCH_DISTANCE];
+    __builtin_prefetch((const void *)ahead);
+    if (size > CACHE_LINE)
+        __builtin_prefetch((const void *)(ahead + CACHE_LINE));
+    __builtin_prefetch((const void *)(ahead + MIN(size, 2 * CACHE_LINE)));
+}
+
+/* A guess at the size of each. */
+static inline size_t records_usual_size(Records records)
+{
+    return records.count && records.items[0] ? records.items[0]->size : 2 * CACHE_LINE;
 }
 
 /* Up to `most` of them. */

@@ -183,12 +183,8 @@ void rows_decode(const RowCodec *codec, Records records, Vector *columns, size_t
         return;
     const char *all_null = memset(arena_bytes(arena, count), FIELD_NULL, count);
     const char **cursors = ARENA_UNINIT(arena, const char *, records.count);
-    for (size_t row = 0; row < records.count; row++) {
-        if (row + PREFETCH_DISTANCE < records.count) {
-            uintptr_t ahead = (uintptr_t)records.items[row + PREFETCH_DISTANCE];
-            for (uintptr_t line = 0; line < 3; line++)
-                __builtin_prefetch((const void *)(ahead + 64 * line));
-        }
+    for (size_t row = 0, size = records_usual_size(records); row < records.count; row++) {
+        records_prefetch(records, row, size);
         cursors[row] = records.items[row] ? record_fields(records.items[row]) : all_null;
     }
     for (size_t i = 0; i < count; i++)

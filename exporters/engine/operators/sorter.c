@@ -178,14 +178,15 @@ static bool lane_add(Sorter *sorter, Lane *lane, SortRows rows, const Fields *fi
     for (size_t row = 0; row < rows.batch->rows; row++) {
         Str group = rows.groups ? rows.groups[row] : STR_EMPTY;
         Str order = rows.orders ? rows.orders[row] : STR_EMPTY;
-        size_t key_size = group.size + order.size + SEQUENCE_BYTES;
+        size_t key_size = group.size + rows.tag.size + order.size + SEQUENCE_BYTES;
         size_t bound = sizeof(Record) + key_size + fields->bounds[row];
         weigh(&lane->weights, key_size + fields->weights[row]);
         if (lane->cutoff.size && str_compare(order, buffer_str(&lane->cutoff)) >= 0)
             continue;
         TRY(lane_make_room(sorter, lane, bound, err));
         Record *record = region_reserve(&lane->records, bound);
-        char *out = copy_loosely(copy_loosely(record->key, group), order);
+        char *out = copy_loosely(record->key, group);
+        out = copy_loosely(rows.tag.size ? copy_loosely(out, rows.tag) : out, order);
         key_word_store(out, lane->sequence++);
         out = fields_write(fields, row, out + SEQUENCE_BYTES);
         record->size = (uint32_t)(out - (char *)record);
@@ -257,10 +258,18 @@ static bool sort_in_memory(Sorter *sorter, Error *err)
     for (size_t i = 0; i < runtime->threads; i++)
         sorter->count += lane_count(&sorter->lanes[i]);
     size_t count = sorter->count;
-    SCOPED_REGION all = {0};
-    Gathering gathering = {sorter, region_reserve(&all, count * sizeof(SortEntry))};
+    /* The first lane's pages take all the entries, and the second's are the sort's spare: the
+     * kernel takes as long to clear new ones as the sort does to fill them. */
+    Region *all = &sorter->lanes[0].entries;
+    region_reserve(all, count * sizeof(SortEntry) - all->size);
+    Gathering gathering = {sorter, (SortEntry *)all->data};
     TRY(pipeline_for_each(runtime, runtime->threads, gather_lane, &gathering, err));
-    for (size_t i = 0; i < runtime->threads; i++)
+    if (runtime->threads > 1) {
+        sorter->order = sorter->lanes[1].entries;
+        sorter->order.size = 0;
+        sorter->lanes[1].entries = (Region){0};
+    }
+    for (size_t i = 2; i < runtime->threads; i++)
         region_free(&sorter->lanes[i].entries);
     void *spare = region_reserve(&sorter->order, count * sizeof(SortEntry));
     TRY(radix_sort_on_all_cores(gathering.entries, spare, count, runtime, err));
@@ -274,6 +283,7 @@ static bool sort_in_memory(Sorter *sorter, Error *err)
         kept += keeps_all || gathering.entries[i].word;
     }
     sorter->count = kept;
+    region_free(all);
     return true;
 }
 

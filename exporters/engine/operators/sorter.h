@@ -22,6 +22,7 @@ typedef struct SortRows {
     const Str *groups, *orders; /* Keys, one for each row. Either may be NULL. */
     RowCodec *codec;
     const Batch *batch;
+    Str tag; /* Optional, with STR_SLACK: it goes before each of `orders`. */
 } SortRows;
 
 MUST_USE bool sorter_add(Sorter *sorter, Worker *worker, SortRows rows, Error *err);

@@ -1,6 +1,7 @@
 /* Window functions as a Source. Rows are sorted by partition and order. A worker computes the
  * partitions that start in its chunk by itself. For the rows before those it takes over, in turn,
  * the walk of the chunk before, so that only a partition which spans chunks is computed in series.
+ * Calls that need no history, such as lag() and short frames, start at the chunk's first row.
  */
 #include "engine/operators/blocking.h"
 #include "engine/operators/operators.h"

@@ -55,10 +55,54 @@ void window_walk_free(WindowWalk *walk)
     free(walk);
 }
 
+static bool skips_nulls(const SetCall *call)
+{
+    return call->ignore_nulls || (call->arg_count > 1 && call_bound(call)->args[1].constant->flag);
+}
+
+static bool is_near(FrameBound bound, size_t most_rows)
+{
+    return bound_has_offset(bound) ? (uint64_t)bound.offset <= most_rows
+                                   : bound.kind == BOUND_CURRENT_ROW;
+}
+
+/* Whether a row's result takes little work even if the walk has not come by the earlier rows. */
+static bool needs_no_history(const WindowCall *planned, size_t most_rows)
+{
+    const SetCall *call = &planned->call;
+    const Frame *frame = &planned->frame;
+    if (call->entry->kind == FUNCTION_AGGREGATE)
+        return frame->rows && is_near(frame->start, most_rows) && is_near(frame->end, most_rows);
+    if (call->entry->variant >= WINDOW_FIRST_VALUE)
+        return !frame_measures_key(frame) && !skips_nulls(call);
+    return call->entry->variant != WINDOW_DENSE_RANK;
+}
+
+static bool can_start_anywhere(const Window *window)
+{
+    const WindowPlan *plan = &window->plan->window;
+    for (size_t i = 0; i < plan->calls.count; i++)
+        TRY(needs_no_history(&plan->calls.items[i], sorter_chunk_rows(window->sorter)));
+    return true;
+}
+
+static bool find_run(const Tape *tape, uint64_t row, unsigned mask, RowSpan *span, Error *err)
+{
+    return tape_find_edge(tape, row, mask, &span->start, err) &&
+           tape_find_edge(tape, row, mask, &span->end, err);
+}
+
 bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, uint64_t *reached, Error *err)
 {
+    Standing *next = &walk->next;
+    if (can_start_anywhere(walk->window)) {
+        *next = (Standing){*reached = from, .partition.end = sorter_count(walk->window->sorter)};
+        TRY(find_run(&walk->tape, from, STARTS_PARTITION, &next->partition, err));
+        next->ties = next->partition;
+        return find_run(&walk->tape, from, STARTS_TIES, &next->ties, err);
+    }
     TRY(cursor_find_start(&walk->scout, &walk->tape, from, end, STARTS_PARTITION, reached, err));
-    walk->next = (Standing){*reached, 0, {*reached, *reached}, {*reached, *reached}};
+    *next = (Standing){*reached, 0, {*reached, *reached}, {*reached, *reached}};
     return true;
 }
 
@@ -69,15 +113,16 @@ static bool find_standings(WindowWalk *walk, Standing *standings, size_t count, 
         if (next->row == next->partition.end) {
             next->partition.start = next->row;
             next->dense_rank = 0;
-            TRY(cursor_find_start(&walk->scout, &walk->tape, next->row + 1,
-                                  sorter_count(walk->window->sorter), STARTS_PARTITION,
-                                  &next->partition.end, err));
+            next->partition.end = sorter_count(walk->window->sorter);
+            TRY(cursor_find_end(&walk->scout, &walk->tape, next->row, STARTS_PARTITION,
+                                &next->partition.end, err));
         }
         if (next->row == next->ties.end) {
             next->ties.start = next->row;
             next->dense_rank++;
-            TRY(cursor_find_start(&walk->scout, &walk->tape, next->row + 1, next->partition.end,
-                                  STARTS_TIES, &next->ties.end, err));
+            next->ties.end = next->partition.end;
+            TRY(cursor_find_end(&walk->scout, &walk->tape, next->row, STARTS_TIES, &next->ties.end,
+                                err));
         }
         standings[i] = *next;
     }
@@ -159,7 +204,7 @@ static bool edge_value(CallWalk *walk, const Standing *at, Value *out, Error *er
     bool first = call->entry->variant == WINDOW_FIRST_VALUE;
     RowSpan frame;
     TRY(frame_find(&walk->finder, walk->tape, at, &frame, err));
-    if (call->ignore_nulls || (call->arg_count > 1 && call_bound(call)->args[1].constant->flag))
+    if (skips_nulls(call))
         TRY(skip_nulls(walk, first, &frame, err));
     return frame.start >= frame.end ||
            argument_at(walk, &walk->source, first ? frame.start : frame.end - 1, 0, out, err);

@@ -21,7 +21,8 @@ WindowWalk *window_walk_new(const Window *window);
 void window_walk_free(WindowWalk *walk);
 DEFINE_OWNED(WindowWalk, window_walk_free)
 
-/* Goes to the first row from `from` that starts a partition, or to `end` if there is none. */
+/* Goes to the first row from `from` at which it can start, or to `end` if there is none: `from`
+ * itself if no call needs history, and otherwise the start of a partition. */
 MUST_USE bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, uint64_t *reached,
                                 Error *err);
 /* Computes the next out->rows rows, into a nullable vector for each call. */

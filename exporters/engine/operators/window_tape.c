@@ -38,8 +38,8 @@ static bool load(TapeBlock *block, const Tape *tape, uint64_t first, Error *err)
                                             block->arena, &read, err));
     uint8_t *starts = ARENA_UNINIT(block->arena, uint8_t, read.count);
     starts[0] = STARTS_PARTITION | STARTS_TIES;
-    for (size_t i = 1; i < read.count; i++) {
-        records_prefetch(read, i);
+    for (size_t i = 1, size = records_usual_size(read); i < read.count; i++) {
+        records_prefetch(read, i, size);
         starts[i] = what_starts(read.items[i - 1], read.items[i]);
     }
     block->first = first;
@@ -93,6 +93,35 @@ bool cursor_find_start(Cursor *cursor, Tape *tape, uint64_t from, uint64_t end, 
         if (cursor->block->starts[cursor->index] & mask)
             break;
     }
+    return true;
+}
+
+bool tape_find_edge(const Tape *tape, uint64_t row, unsigned mask, uint64_t *edge, Error *err)
+{
+    OWNED(Arena) arena = arena_new();
+    Records anchor, other;
+    TRY(sorter_read(tape->sorter, row, 1, arena, &anchor, err));
+    ArenaMark mark = arena_mark(arena);
+    bool forward = *edge > row;
+    /* Distances from the row. The step doubles until it has passed the edge, and then halves. */
+    uint64_t inside = 0, outside = forward ? *edge - row : row - *edge + 1;
+    for (; outside - inside > 1; arena_release(arena, mark)) {
+        uint64_t tried = inside + MIN(inside + 1, (outside - inside) / 2);
+        TRY(sorter_read(tape->sorter, forward ? row + tried : row - tried, 1, arena, &other, err));
+        *(what_starts(*anchor.items, *other.items) & mask ? &outside : &inside) = tried;
+    }
+    *edge = forward ? row + outside : row - inside;
+    return true;
+}
+
+bool cursor_find_end(Cursor *cursor, Tape *tape, uint64_t row, unsigned mask, uint64_t *end,
+                     Error *err)
+{
+    uint64_t near = MIN(*end, row + 2 * tape->block_rows), found;
+    TRY(cursor_find_start(cursor, tape, row + 1, near, mask, &found, err));
+    if (found == near && near < *end)
+        return tape_find_edge(tape, near - 1, mask, end, err);
+    *end = found;
     return true;
 }
 

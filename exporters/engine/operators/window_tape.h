@@ -51,6 +51,15 @@ MUST_USE static inline bool cursor_seek(Cursor *cursor, Tape *tape, uint64_t row
 MUST_USE bool cursor_find_start(Cursor *cursor, Tape *tape, uint64_t from, uint64_t end,
                                 unsigned mask, uint64_t *out, Error *err);
 
+/* Moves *edge to the end, or back to the start, of the run of rows that `row` is in: of a partition
+ * or of ties, by `mask`. *edge arrives as the furthest it can be. A long run is not read through.
+ */
+MUST_USE bool tape_find_edge(const Tape *tape, uint64_t row, unsigned mask, uint64_t *edge,
+                             Error *err);
+/* The same for the end, where the run is likely to be short. */
+MUST_USE bool cursor_find_end(Cursor *cursor, Tape *tape, uint64_t row, unsigned mask,
+                              uint64_t *end, Error *err);
+
 /* These are valid while the cursor stays in its block. They are never printed. */
 Batch *cursor_columns(const Cursor *cursor, const Tape *tape);
 Value cursor_value(const Cursor *cursor, const Tape *tape, size_t column);
