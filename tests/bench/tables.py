@@ -90,8 +90,12 @@ class Table:
         return sum(path.stat().st_size for path in self.directory.iterdir()) / 1e6
 
     @property
+    def _declared(self):
+        return [(name, kind) for name, kind, _ in self.columns]
+
+    @property
     def ddl(self):
-        columns = ", ".join(f"{name} {kind}" for name, kind, _ in self.columns)
+        columns = ", ".join(f"{name} {kind}" for name, kind in self._declared)
         stored = {
             "text": "",
             "csv": "USING csv",
@@ -101,7 +105,7 @@ class Table:
 
     @property
     def duckdb_view(self):
-        types = {name: DUCKDB_TYPES.get(kind, kind) for name, kind, _ in self.columns}
+        types = {name: DUCKDB_TYPES.get(kind, kind) for name, kind in self._declared}
         files = f"'{self.directory}/*', columns={types}, auto_detect=false"
         reader = {
             "text": f"read_csv({files}, delim=e'\\x01', quote='', escape='', nullstr='\\N')",
