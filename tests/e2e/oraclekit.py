@@ -32,9 +32,11 @@ def columns_of(rows):
     return list(zip(*rows, strict=True))
 
 
-def sum_of_nulls_is_zero(item, theirs, ours):
-    slides = re.search(r"^sum\(.* OVER .*(\d PRECEDING|BETWEEN (\d|CURRENT))", item)
-    return slides and ours == b"\\N" and re.fullmatch(rb"0(\.0+)?", theirs)
+def frame_of_nulls_has_a_value(item, theirs, ours):
+    sliding = re.match(r"(sum|avg)\(.* OVER .*(\d PRECEDING|BETWEEN (\d|CURRENT))", item)
+    if not sliding or ours != b"\\N":
+        return False
+    return re.fullmatch(rb"0(\.0+)?" if sliding[1] == "sum" else b"NaN", theirs)
 
 
 def quotient_is_rounded_twice(item, theirs, ours):
@@ -45,13 +47,15 @@ def quotient_is_rounded_twice(item, theirs, ours):
 
 
 def tiny_decimal_is_cut(item, theirs, ours):
-    if "/" not in item or not LONG_REAL.fullmatch(ours) or theirs == b"\\N":
+    """Such numbers have been through shortest(), and are in hexadecimal."""
+    if not re.fullmatch(r"CAST\(.* / .* AS DOUBLE\)", item) or b"\\N" in (theirs, ours):
         return False
-    return abs(float(ours)) < 1e-9 and float(theirs) == round(float(ours), 18)
+    cut, whole = (float.fromhex(cell.decode()) for cell in (theirs, ours))
+    return abs(whole) < 1e-9 and cut == round(whole, 18)
 
 
 # The rows of docs/differences.md that the grammar cannot keep clear of, since they depend on values.
-LISTED_DIFFERENCES = (sum_of_nulls_is_zero, quotient_is_rounded_twice, tiny_decimal_is_cut)
+LISTED_DIFFERENCES = (frame_of_nulls_has_a_value, quotient_is_rounded_twice, tiny_decimal_is_cut)
 
 
 def unlisted(query, place, theirs, ours):

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 from hive_sessions import LiveHive, RememberedHive, visible_bytes
 from hivekit import Hive
-from oraclekit import HIVE_FAILS, SAME, Oracle
-from random_hiveql import random_query
+from oraclekit import HIVE_FAILS, SAME, Oracle, rows_of, unlisted
+from random_hiveql import Query, random_query
 from test_cases import CASES
 
 pytestmark = pytest.mark.server
@@ -42,6 +42,23 @@ def compare(kind_of_hive, hivefeed, seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_queries_give_hives_bytes(hivefeed, seed):
     compare(LiveHive, hivefeed, seed)
+
+
+@pytest.mark.parametrize(
+    ("item", "ours", "listed", "other"),
+    [
+        ("sum(n) OVER (ORDER BY id ROWS 3 PRECEDING)", "\\N", "0", "1"),
+        ("avg(n) OVER (ORDER BY id ROWS 3 PRECEDING)", "\\N", "NaN", "0.0"),
+        ("(huge / m)", f"{'1' * 30}.111114", f"{'1' * 30}.111115", f"{'1' * 30}.111113"),
+        ("CAST((1.5 / mw) AS DOUBLE)", "1.61313143196E-16", "1.61E-16", "1.62E-16"),
+    ],
+)
+def test_the_judge_excuses_only_a_listed_value_in_its_own_column(item, ours, listed, other):
+    query = Query(f"SELECT id, {item} AS c0, n AS c1 FROM t")
+    (ours, listed, other) = rows_of(f"{ours}\n{listed}\n{other}\n".encode(), ordered=True)
+    assert not unlisted(query, 1, listed, ours)
+    assert unlisted(query, 1, other, ours)
+    assert unlisted(query, 2, listed, ours)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
