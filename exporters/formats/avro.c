@@ -1,8 +1,8 @@
 #include "formats/avro.h"
 
-#include <arpa/inet.h>
 #include <uv.h>
 
+#include "base/big_endian.h"
 #include "formats/avro_encode.h"
 #include "formats/avro_plan.h"
 #include "formats/avro_registry.h"
@@ -216,15 +216,13 @@ static bool unframe(AvroFormat *format, Str *record, KnownWriter *writer, Error 
         return fail(err, ERROR_DATA, "the value does not start with %s: \"%s\"",
                     has_id ? "a zero byte and a schema id" : "the bytes to skip",
                     str_show(*record).text);
-    uint32_t id = 0;
-    if (has_id)
-        memcpy(&id, record->data + 1, sizeof id);
+    uint32_t id = has_id ? (uint32_t)big_endian(record->data + 1, sizeof id) : 0;
     *record = str_skip(*record, format->skipped_bytes);
     if (!has_id)
         writer->plan = format->own_plan;
-    if (writer->plan && writer->id == ntohl(id))
+    if (writer->plan && writer->id == id)
         return true;
-    *writer = (KnownWriter){.id = ntohl(id)};
+    *writer = (KnownWriter){.id = id};
     uv_mutex_lock(&format->lock);
     bool found = find_writer(format, writer, err);
     uv_mutex_unlock(&format->lock);
@@ -272,9 +270,8 @@ bool avro_write(const AvroFormat *format, const Batch *batch, size_t row, Arena 
                 Buffer *out, Error *err)
 {
     if (format->registry) {
-        uint32_t id = htonl(format->schema_id);
         buffer_append_char(out, 0);
-        buffer_append(out, (Str){(char *)&id, sizeof id});
+        big_endian_append(out, format->schema_id, sizeof format->schema_id);
     }
     Value *items = ARENA_UNINIT(scratch, Value, batch->column_count);
     for (size_t i = 0; i < batch->column_count; i++)

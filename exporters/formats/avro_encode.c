@@ -1,9 +1,8 @@
 #include "formats/avro_encode.h"
 
-#include <utf8proc.h>
-
 #include "base/limits.h"
 #include "values/calendar.h"
+#include "values/unicode.h"
 #include "values/zone.h"
 
 static void put_long(Buffer *out, int64_t number)
@@ -48,11 +47,9 @@ static bool put_json_bytes(Buffer *out, const AvroType *schema, Str text)
 {
     SCOPED_BUFFER bytes = {0};
     while (text.size) {
-        int32_t code;
-        ssize_t size = utf8proc_iterate((const uint8_t *)text.data, (ssize_t)text.size, &code);
-        TRY(size > 0 && code <= UINT8_MAX);
+        int32_t code = utf8_take(&text);
+        TRY(code <= UINT8_MAX);
         buffer_append_char(&bytes, (char)code);
-        text = str_skip(text, (size_t)size);
     }
     return put_text(out, schema, buffer_str(&bytes));
 }

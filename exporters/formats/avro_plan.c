@@ -1,7 +1,7 @@
 #include "formats/avro_plan.h"
 
 #include "base/limits.h"
-#include "formats/input/format.h"
+#include "formats/spelling.h"
 
 typedef struct Planner {
     Arena *arena;

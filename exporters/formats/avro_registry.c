@@ -3,6 +3,7 @@
 #include "base/json.h"
 
 #include "base/limits.h"
+#include "base/names.h"
 #include "storage/http.h"
 #include "storage/keystore.h"
 
@@ -132,9 +133,8 @@ static bool import(AvroRegistry *registry, const json_t *reference, Imports *imp
         return fail(err, ERROR_REFUSED, "its references are malformed, or over %d", LIMIT_NESTING);
     const char *path =
         subject_path(registry->arena, subject, arena_printf(registry->arena, "/%lld", version));
-    for (size_t i = 0; i < imports->fetched.count; i++)
-        if (strcmp(imports->fetched.items[i], path) == 0)
-            return true;
+    if (names_find(&imports->fetched, path) != STR_NOT_FOUND)
+        return true;
     ARRAY_PUSH(registry->arena, &imports->fetched, path);
     OWNED(json_t) reply = NULL;
     const AvroType *imported;

@@ -1,7 +1,7 @@
 #include "formats/fields.h"
 
 #include "formats/copy_until.h"
-#include "formats/input/map_keys.h"
+#include "formats/map_keys.h"
 #include "formats/survey.h"
 #include "values/encoding.h"
 
@@ -29,19 +29,9 @@ bool field_rules_new(const Properties *properties, const Runtime *runtime, Arena
     return serde_lazy_format(SERDE_LAZY_SIMPLE, &nested, like_hive, arena, &out->lazy, err);
 }
 
-static size_t levels_needed(const Type *type)
-{
-    size_t deepest = 0;
-    for (size_t i = 0; i < type->field_count; i++) {
-        size_t levels = levels_needed(type->fields[i].type);
-        deepest = MAX(deepest, levels);
-    }
-    return deepest + type_is_nested(type) + (type->kind == TYPE_MAP);
-}
-
 bool field_check_nesting(const FieldRules *rules, const Field *column, Error *err)
 {
-    if (levels_needed(column->type) < rules->lazy.separator_count)
+    if (lazy_levels(column->type) <= rules->lazy.separator_count)
         return true;
     fail(err, ERROR_USAGE, "column \"%s\" is nested too deeply for %zu levels of separators",
          column->name, rules->lazy.separator_count);

@@ -4,29 +4,15 @@
 
 #include "base/limits.h"
 #include "formats/copy_until.h"
-#include "formats/input/json_token.h"
+#include "formats/json_token.h"
+#include "values/unicode_escape.h"
 
 static const char escape_letters[] = "\"\\/bfnrt", escape_meanings[] = "\"\\/\b\f\n\r\t";
 
-/* Of "\uXXXX", or -1. */
-static int32_t code_unit(const char *at, const char *end)
-{
-    if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
-        return -1;
-    int32_t unit = 0;
-    for (int i = 2; i < 6; i++) {
-        int digit = ascii_hex_value(at[i]);
-        if (digit < 0)
-            return -1;
-        unit = unit * 16 + digit;
-    }
-    return unit;
-}
-
 const char *json_skip_escape(const char *at, const char *end)
 {
-    if (code_unit(at, end) >= 0)
-        return at + 6;
+    if (unicode_escape_unit(json_between(at, end)) >= 0)
+        return at + UNICODE_ESCAPE_BYTES;
     return end - at >= 2 && at[1] && strchr(escape_letters, at[1]) ? at + 2 : NULL;
 }
 
@@ -101,18 +87,15 @@ bool json_next(JsonWalk *walk, JsonValue *key, JsonValue *value)
 
 static const char *unescape_unit(const char *at, const char *end, char **to, bool *lossy)
 {
-    int32_t character = code_unit(at, end), low = code_unit(at + 6, end);
-    at += 6;
-    if (character >> 10 == 0xD800 >> 10 && low >> 10 == 0xDC00 >> 10) {
-        character = 0x10000 + ((character & 0x3FF) << 10 | (low & 0x3FF));
-        at += 6;
-    } else if (character >= 0xD800 && character <= 0xDFFF) {
+    Str rest = json_between(at, end);
+    int32_t character = unicode_escape_take(&rest);
+    if (unicode_is_surrogate(character)) {
         character = '?';
         if (lossy)
             *lossy = true;
     }
     *to += utf8proc_encode_char(character, (uint8_t *)*to);
-    return at;
+    return rest.data;
 }
 
 static Str unescape(Str raw, Arena *arena, bool *lossy)

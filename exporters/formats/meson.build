@@ -31,14 +31,15 @@ sources += files(
   'input/inspect.c',
   'input/json.c',
   'input/json_value.c',
-  'input/map_keys.c',
   'input/regex.c',
   'input/separated.c',
   'input/separator.c',
   'input/strays.c',
   'json_scan.c',
+  'map_keys.c',
   'reader.c',
   'serde.c',
+  'spelling.c',
 )
 simd_sources += files(
   'input/grid_simd.c',

@@ -183,6 +183,9 @@ static Str describe_row(void *context, size_t row, Error *reason)
     const SplitPlace *at = context;
     const Reading *reading = at->reading;
     Str record = split_record(reading, at->split, row);
+    /* The next line starts after a byte order mark that was dropped, so that ends this one. */
+    if (str_ends_with((Str){reading->text.data, at->split->starts[row + 1]}, UTF8_BOM))
+        record = without_line_break((Str){record.data, record.size - UTF8_BOM.size});
     reading->place.name(reading->place.context, reading->records + row, record, reason);
     return record;
 }

@@ -3,6 +3,8 @@
 #include <utf8proc.h>
 
 #include "base/buffer.h"
+#include "formats/survey.h"
+#include "values/encoding.h"
 
 SerdeKind serde_kind(const char *serde)
 {
@@ -91,7 +93,9 @@ static bool refuse_spelling(const Property *property, int32_t character, size_t 
     return error_hint(err, "%.*s", STR_ARG(str_trim(buffer_str(&hint))));
 }
 
-bool serde_byte(const Property *property, bool like_hive, char *byte, Error *err)
+/* The byte that a delimiter property stands for. Leaves *byte as it is if `property` is NULL or
+ * empty. */
+static bool serde_byte(const Property *property, bool like_hive, char *byte, Error *err)
 {
     if (!property || property->value.size == 0)
         return true;
@@ -116,8 +120,7 @@ static const Property *find_either(const Properties *properties, const char *key
 static bool whole_delimiter(const Property *property, Arena *arena, Str *out, Error *err)
 {
     Str text = property->value;
-    if (text.size == 0 || text.size > DELIMITER_MAX_BYTES || memchr(text.data, '\n', text.size) ||
-        memchr(text.data, '\r', text.size))
+    if (text.size == 0 || text.size > DELIMITER_MAX_BYTES || holds_line_break(text))
         return fail_at(err, ERROR_USAGE, property->where,
                        "%s \"%s\" must be 1 to %d bytes, with no line break", property->key,
                        str_show(text).text, DELIMITER_MAX_BYTES);
@@ -169,6 +172,16 @@ bool serde_lazy_format(SerdeKind kind, const Properties *properties, bool like_h
                                err) &&
            properties_get_bool(properties, "serialization.last.column.takes.rest",
                                &out->last_takes_rest, err);
+}
+
+size_t lazy_levels(const Type *type)
+{
+    size_t deepest = 1;
+    for (size_t i = 0; i < type->field_count; i++) {
+        size_t levels = lazy_levels(type->fields[i].type);
+        deepest = MAX(deepest, levels);
+    }
+    return deepest + type_is_nested(type) + (type->kind == TYPE_MAP);
 }
 
 const Property *serde_option(const Properties *properties, const char *key)
@@ -265,7 +278,5 @@ const Property *serde_encoding(const Properties *properties)
     const Property *property = properties_find(properties, "serialization.encoding");
     property = property ? property : serde_option(properties, "encoding");
     property = property ? property : serde_option(properties, "charset");
-    bool utf8 = !property || str_equal_fold(property->value, STR("UTF-8")) ||
-                str_equal_fold(property->value, STR("UTF8"));
-    return utf8 ? NULL : property;
+    return property && !encoding_is_utf8(property->value) ? property : NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/properties.h"
+#include "base/type.h"
 
 typedef enum SerdeKind {
     SERDE_LAZY_SIMPLE,
@@ -15,10 +16,6 @@ typedef enum SerdeKind {
 } SerdeKind;
 
 SerdeKind serde_kind(const char *serde); /* Of a TableStorage's `serde`; NULL is the default. */
-
-/* The byte that a delimiter property stands for. Leaves *byte as it is if `property` is NULL or
- * empty. */
-MUST_USE bool serde_byte(const Property *property, bool like_hive, char *byte, Error *err);
 
 #define LAZY_LEVELS 24
 #define DELIMITER_MAX_BYTES 32
@@ -37,6 +34,9 @@ typedef struct LazyFormat {
 
 MUST_USE bool serde_lazy_format(SerdeKind kind, const Properties *properties, bool like_hive,
                                 Arena *arena, LazyFormat *out, Error *err);
+
+/* How many levels of separators a column's text takes, counting the one between fields. */
+size_t lazy_levels(const Type *type);
 
 /* OpenCSVSerde and USING csv. */
 typedef struct CsvFormat {

@@ -21,6 +21,12 @@ static inline bool is_line_break(char c)
     return c == '\n' || c == '\r';
 }
 
+/* Needs no slack. */
+static inline bool holds_line_break(Str text)
+{
+    return str_contains(text, STR("\n")) || str_contains(text, STR("\r"));
+}
+
 /* Of the line break at `at`: 2 for CRLF, else 1. */
 static inline size_t line_break_size(Str text, size_t at)
 {

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "hiveql/span.h"
+#include "values/unicode_escape.h"
 
 bool word_is_reserved(Str word)
 {
@@ -160,31 +161,14 @@ bool tokenize(Str text, Location start, Buffer *tokens, Error *err)
     return pair_brackets((Token *)tokens->data, start.path, err);
 }
 
-/* The value of \uXXXX at the start of the text, or -1. */
-static int32_t unicode_escape(Str text)
-{
-    if (text.size < 6 || !str_starts_with(text, STR("\\u")))
-        return -1;
-    int32_t unit = 0;
-    for (size_t at = 2; at < 6; at++) {
-        int digit = ascii_hex_value(text.data[at]);
-        if (digit < 0)
-            return -1;
-        unit = unit * 16 + digit;
-    }
-    return unit;
-}
-
 /* As in Java, two surrogates make one character, and a lone one is written as a question mark. */
 static size_t append_unicode(Str text, Buffer *out)
 {
-    int32_t code = unicode_escape(text), low = unicode_escape(str_skip(text, 6));
-    bool paired = (code & 0xFC00) == 0xD800 && (low & 0xFC00) == 0xDC00;
-    if (paired)
-        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+    Str rest = text;
+    int32_t code = unicode_escape_take(&rest);
     uint8_t *into = (uint8_t *)buffer_reserve(out, 4);
-    out->size += (size_t)utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : '?', into);
-    return paired ? 12 : 6;
+    out->size += (size_t)utf8proc_encode_char(unicode_is_surrogate(code) ? '?' : code, into);
+    return text.size - rest.size;
 }
 
 static bool is_octal_digit(char c)
@@ -195,7 +179,7 @@ static bool is_octal_digit(char c)
 /* The text starts with a backslash and has more after it. Returns how much of it was used. */
 static size_t append_escape(Str text, bool curly, Buffer *out)
 {
-    if (unicode_escape(text) >= 0)
+    if (unicode_escape_unit(text) >= 0)
         return append_unicode(text, out);
     char c = text.data[1];
     if (c <= '1' && skip_while(str_slice(text, 0, MIN(text.size, 4)), 1, is_octal_digit) == 4) {

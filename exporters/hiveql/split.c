@@ -56,7 +56,7 @@ bool script_split(Str script, Location start, Arena *arena, StatementTexts *out,
 {
     *out = (StatementTexts){0};
     TRY(check_script(script, start, err));
-    Str rest = str_starts_with(script, STR("\uFEFF")) ? str_skip(script, 3) : script;
+    Str rest = str_without_bom(script);
     Location where = location_after(start, STR_EMPTY);
     while (rest.size) {
         Span span = span_at(rest);

@@ -26,6 +26,7 @@ sources += files(
   'files/files.c',
   'files/format.c',
   'files/listing.c',
+  'files/magic.c',
   'files/partitions.c',
   'files/position.c',
   'files/scan.c',

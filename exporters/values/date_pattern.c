@@ -109,11 +109,6 @@ bool date_pattern_misuses_week_year(const DatePattern *pattern)
     return has_any(pattern, "Y") && !has_any(pattern, "w");
 }
 
-bool date_pattern_has_time(const DatePattern *pattern)
-{
-    return has_any(pattern, "ahKkHmsSAnN");
-}
-
 bool date_item_is_number(const DateItem *item)
 {
     switch (item->letter) {

@@ -16,7 +16,6 @@ MUST_USE bool date_pattern_compile_joda(Str text, Arena *arena, const DatePatter
 
 /* Whether it has `Y` but no week number, which is nearly always a slip for `y`. */
 bool date_pattern_misuses_week_year(const DatePattern *pattern);
-bool date_pattern_has_time(const DatePattern *pattern);
 
 /* Prints a wall-clock time of `zone`, which only the zone letters use. */
 Str date_pattern_format(const DatePattern *pattern, Int128 timestamp, const TimeZone *zone,

@@ -3,12 +3,12 @@
 #include <errno.h>
 
 #include "base/simd.h"
+#include "values/digits.h"
 #include "values/encoding_internal.h"
 
 #define NO_DESCRIPTOR ((iconv_t)-1) /* NOLINT(performance-no-int-to-ptr) */
 
 #define MAP_STEP_BYTES (16 * KIB)
-#define HIGH_BITS UINT64_C(0x8080808080808080)
 
 /* Java's names that iconv lacks, or gives another meaning. */
 static const char *const java_names[][2] = {
@@ -84,10 +84,15 @@ static void learn_ascii(Encoding *encoding)
     encoding->ascii_size = size;
 }
 
+bool encoding_is_utf8(Str name)
+{
+    return str_equal_fold(name, STR("UTF-8")) || str_equal_fold(name, STR("UTF8"));
+}
+
 bool encoding_find(const char *name, Arena *arena, const Encoding **out, Error *err)
 {
     *out = NULL;
-    if (str_equal_fold(str_of(name), STR("UTF-8")) || str_equal_fold(str_of(name), STR("UTF8")))
+    if (encoding_is_utf8(str_of(name)))
         return true;
     Encoding *encoding = ARENA_NEW(arena, Encoding);
     encoding->name = arena_strdup(arena, name);
@@ -118,7 +123,7 @@ size_t ascii_prefix(Str text)
     size_t at = 0;
     for (uint64_t words[2]; at + sizeof words <= text.size; at += sizeof words) {
         memcpy(words, text.data + at, sizeof words);
-        uint64_t first = words[0] & HIGH_BITS, second = words[1] & HIGH_BITS;
+        uint64_t first = words[0] & EACH_BYTE(0x80), second = words[1] & EACH_BYTE(0x80);
         if (first | second)
             return at + (first ? lowest_bit(first) : 64 + lowest_bit(second)) / 8;
     }
@@ -180,9 +185,12 @@ size_t converter_run(Converter *converter, Str text, Buffer *out)
     }
     size_t at = 0;
     for (bool whole = true; whole && at < text.size;) {
-        /* In steps, so that no more room is set aside than will soon be filled. */
-        Str step = str_slice(text, at, MIN(at + MAP_STEP_BYTES, text.size));
-        at += converter_map(converter, step, out);
+        /* In steps, so that no more room is set aside than will soon be filled. A step never ends
+         * inside a run, or what its characters become would depend on where they lie. */
+        size_t end = MIN(at + MAP_STEP_BYTES, text.size);
+        while (end < text.size && (text.data[end] & 0x80))
+            end++;
+        at += converter_map(converter, str_slice(text, at, end), out);
         if (at < text.size && (text.data[at] & 0x80))
             at += convert_run(converter, str_skip(text, at), &whole, out);
     }

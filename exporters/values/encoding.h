@@ -18,6 +18,7 @@ typedef struct Encoding {
     CharacterMap *decoded, *encoded; /* If it extends ASCII. Threads fill them as they go. */
 } Encoding;
 
+bool encoding_is_utf8(Str name);
 /* Takes Java's names and iconv's. *out is NULL for UTF-8, which needs no converting. */
 MUST_USE bool encoding_find(const char *name, Arena *arena, const Encoding **out, Error *err);
 

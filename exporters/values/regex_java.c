@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "values/numeral.h"
+#include "values/unicode_escape.h"
 
 #define ANY_CHARACTER "[\\s\\S]"
 /* Java 17's \b knows the letters and digits of every script, although its \w does not. */
@@ -21,18 +22,6 @@ static bool take(Str *rest, Str prefix)
 {
     TRY(str_starts_with(*rest, prefix));
     *rest = str_skip(*rest, prefix.size);
-    return true;
-}
-
-static bool take_unit(Str *rest, int *out)
-{
-    TRY(rest->size >= 6 && str_starts_with(*rest, STR("\\u")));
-    *out = 0;
-    for (size_t i = 2; i < 6; i++) {
-        TRY(ascii_hex_value(rest->data[i]) >= 0);
-        *out = *out * 16 + ascii_hex_value(rest->data[i]);
-    }
-    *rest = str_skip(*rest, 6);
     return true;
 }
 
@@ -68,11 +57,8 @@ static void translate_escape(Str *rest, bool in_class, Buffer *out)
     size_t end = letter == 'Q' ? str_find(*rest, STR("\\E"))
                  : property    ? str_find(*rest, STR("}"))
                                : 0;
-    int unit, low;
-    if (take_unit(rest, &unit)) {
-        if (unit >> 10 == 0xD800 >> 10 && take_unit(rest, &low))
-            unit = 0x10000 + ((unit & 0x3FF) << 10 | (low & 0x3FF));
-        buffer_printf(out, "\\x{%x}", (unsigned)unit);
+    if (unicode_escape_unit(*rest) >= 0) {
+        buffer_printf(out, "\\x{%x}", (unsigned)unicode_escape_take(rest));
     } else if (letter == 'Q' || end == STR_NOT_FOUND) {
         move(rest, end == STR_NOT_FOUND ? rest->size : end + 2, out);
     } else if (property) {

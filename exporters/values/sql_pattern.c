@@ -75,7 +75,7 @@ static bool take_quoted(Str *rest, Token *out)
     TRY(end != STR_NOT_FOUND);
     *out = (Token){.part = PART_TEXT, .written = str_slice(*rest, 1, end + 1)};
     *rest = str_skip(*rest, end + 2);
-    return str_find(out->written, STR("\\")) == STR_NOT_FOUND;
+    return !str_contains(out->written, STR("\\"));
 }
 
 static bool take_token(Str *rest, Arena *arena, Token *out)

@@ -1,5 +1,5 @@
-/* time_text.h: dates, timestamps and intervals as text. The parsers are for text.c, and take text
- * that has been trimmed. */
+/* time_text.h: dates, timestamps and intervals as text. The parsers are for text_parse.c, and take
+ * text that has been trimmed. */
 #pragma once
 
 #include "values/calendar.h"

@@ -32,12 +32,6 @@ static inline int64_t zone_to_local(const TimeZone *zone, int64_t instant)
     return zone ? instant + zone_period(zone, instant).offset : instant;
 }
 
-/* The first instant after this one at which the period changes, or INT64_MAX. */
-static inline int64_t zone_next_transition(const TimeZone *zone, int64_t instant)
-{
-    return zone_period(zone, instant).end;
-}
-
 typedef enum LocalKind { LOCAL_UNIQUE, LOCAL_GAP, LOCAL_OVERLAP } LocalKind;
 
 typedef struct LocalTime {

@@ -132,12 +132,20 @@ def test_joined_gzip_files_are_both_read_and_a_cut_one_stops(hivefeed):
         (b"ORC\x11\x00\x00\n\x06", "this is an ORC file, not text"),
         (b"PAR1\x15\x00\x15\x1c", "this is a Parquet file, not text"),
         (gzip.compress(b"1,a\n", mtime=0), "this is gzip data, not text"),
+        (bz2.compress(b"1,a\n", 1), "this is bzip2 data, not text"),
         ("1,a\n".encode("utf-16"), "the file is in UTF-16"),
     ],
 )
 def test_a_file_that_is_not_text_is_refused_by_its_first_bytes(hivefeed, content, message):
     table = Table(hivefeed, content, "line STRING")
     assert table.error().splitlines()[0] == f"t/f: error: {message}"
+
+
+def test_a_word_is_decoded_alike_wherever_it_lies_in_the_file(hivefeed):
+    word = "\u05e9\u05c1\u05e9\u05c1\u05dd"  # iconv alone would join each letter and its point.
+    content = "".join(f"{n},{word}\n" for n in range(60_000)).encode("cp1255")
+    table = Table(hivefeed, content, properties="'serialization.encoding' = 'windows-1255'")
+    assert table.rows("SELECT name, count(*) FROM t GROUP BY name") == [f"{word}|60000"]
 
 
 def test_text_may_begin_like_a_magic_number(hivefeed):

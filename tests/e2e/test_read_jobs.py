@@ -34,6 +34,14 @@ def incremental(hivefeed, files, query="SELECT * FROM t", **table):
     return Job(Table(hivefeed, files, **table), query, incremental={"table": "t"})
 
 
+def rejected_records(hivefeed):
+    (rejects,) = [
+        path for path in (hivefeed.directory / ".state").rglob("*reject*/**/*") if path.is_file()
+    ]
+    kept = [json.loads(line) for line in rejects.read_text().splitlines()]
+    return {reject["line"]: reject["record"] for reject in kept}
+
+
 @pytest.mark.parametrize(
     ("stored", "good", "bad"),
     [
@@ -49,11 +57,13 @@ def test_rejected_rows_are_set_aside_with_their_lines(hivefeed, stored, good, ba
         lines[line - 1] = text
     job = Job(Table(hivefeed, "\n".join(lines), stored=stored), bad_records="reject")
     assert job.run() == [f"{i},a" for i in range(90_000) if i + 1 not in places]
-    (rejects,) = [
-        path for path in (hivefeed.directory / ".state").rglob("*reject*/**/*") if path.is_file()
-    ]
-    kept = [json.loads(line) for line in rejects.read_text().splitlines()]
-    assert {reject["line"]: reject["record"] for reject in kept} == places
+    assert rejected_records(hivefeed) == places
+
+
+def test_a_rejected_row_is_kept_without_the_next_lines_byte_order_mark(hivefeed):
+    job = Job(Table(hivefeed, "1,a\r\nx,b\r\n\ufeff3,c\r\n"), bad_records="reject")
+    assert job.run() == ["1,a", "3,c"]
+    assert rejected_records(hivefeed) == {2: "x,b"}
 
 
 def test_each_run_reads_only_the_files_that_are_new(hivefeed):

@@ -77,3 +77,34 @@ def test_single_letters_between_nuls_are_not_utf16(hivefeed):
     stored = COMMAS.replace(",", r"\000")
     table = Table(hivefeed, "a\0b\0c\0d\ne\0f\0g\0h\n", f"{TEXTS}, x STRING, y STRING", stored)
     assert table.rows() == ["a|b|c|d", "e|f|g|h"]
+
+
+@pytest.mark.parametrize(("header", "properties"), [("id,price,qty", ""), ("Nr,Cost,N", SKIP_ONE)])
+def test_a_further_column_that_the_header_names_is_not_half_a_number(hivefeed, header, properties):
+    table = Table(hivefeed, f"{header}\n1,12,7\n2,30,8\n", PRICES, properties=properties)
+    assert table.rows() == ["1|12.00", "2|30.00"]
+
+
+def test_a_comma_in_every_number_stops_below_a_skipped_header_too(hivefeed):
+    table = Table(hivefeed, "Nr,Cost\n1,12,50\n", PRICES, properties=SKIP_ONE)
+    assert "seem to hold a comma" in table.error()
+
+
+@pytest.mark.parametrize(
+    ("kind", "number"), [("DECIMAL(10,3)", "12.125"), ("DOUBLE", "0.125"), ("DOUBLE", "1234.125")]
+)
+def test_three_decimals_before_a_further_column_are_not_thousands(hivefeed, kind, number):
+    assert Table(hivefeed, f"1,{number},7\n", f"id INT, rate {kind}").rows() == [f"1|{number}"]
+
+
+def test_an_empty_row_among_the_skipped_lines_is_not_the_header(hivefeed):
+    properties = "'skip.header.line.count' = '2', 'hivefeed.empty.rows' = 'skip'"
+    content = "Nr,Who\n,\na,b\n,\n"
+    assert Table(hivefeed, content, TEXTS, properties=properties).rows() == ["a|b"]
+    joined = Table(hivefeed, content * 2, TEXTS, properties=properties)
+    assert joined.error().startswith("t/f:5: error: the line repeats the file's header")
+
+
+def test_a_short_first_row_below_a_header_is_not_called_a_title(hivefeed):
+    table = Table(hivefeed, "code,name,city\na,b\nc,d\ne,f,g\n", f"{TEXTS}, city STRING")
+    assert table.error().endswith("one of its values may hold a line break.")

@@ -54,7 +54,7 @@ TEST(zones_and_patterns_agree_with_libc_from_1920_to_2200)
         tzset();
         for (int trial = 0; trial < 4000; trial++) {
             time_t instant = (int64_t)(test_random(&seed) % 8800000000) - 1570000000;
-            int64_t change = zone_next_transition(zone, instant);
+            int64_t change = zone_period(zone, instant).end;
             instant = trial % 2 && change != INT64_MAX ? change - trial % 4 / 2 : instant;
             struct tm parts;
             char expected[80];

@@ -9,7 +9,7 @@ typedef struct Shard {
     KeyTable table;
     Arena *arena; /* For what its states point to. */
     bool full;    /* For good, so that all the rows of a group go the same way. */
-    char apart[64];
+    char apart[CACHE_LINE];
 } Shard;
 
 /* One batch under one grouping set. */
@@ -25,7 +25,7 @@ typedef struct Prepared {
 typedef struct Hand {
     Arena *arena;
     ARRAY(Prepared) prepared;
-    char apart[64];
+    char apart[CACHE_LINE];
 } Hand;
 
 typedef struct Tables {

@@ -10,7 +10,7 @@
 typedef struct Recent {
     KeyTable table;
     size_t offered, resting;
-    char apart[64];
+    char apart[CACHE_LINE];
 } Recent;
 
 struct GroupValues {

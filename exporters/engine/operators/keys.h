@@ -3,12 +3,12 @@
  * Sorting, grouping, joining and windows all work on these and know nothing of types. */
 #pragma once
 
+#include "base/cache_line.h"
 #include "engine/plan.h"
 #include "values/digits.h"
 
 /* How many records ahead a loop asks for, when it visits them out of their order in memory. */
 #define PREFETCH_DISTANCE 32
-#define CACHE_LINE 64
 
 /* One key for each row of `batch`, whose vectors may be printed. */
 Str *keys_encode(const Batch *batch, const SortKey *keys, size_t count, Arena *arena);

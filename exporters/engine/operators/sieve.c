@@ -8,7 +8,7 @@ typedef struct Shard {
     uv_mutex_t lock;
     KeyTable table;
     bool full;
-    char apart[64];
+    char apart[CACHE_LINE];
 } Shard;
 
 struct Sieve {

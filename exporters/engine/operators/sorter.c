@@ -26,8 +26,8 @@ typedef struct Lane {
     Region records, entries;
     uint64_t sequence;
     Weights weights;
-    Buffer cutoff;  /* For a top without groups: a row with a greater key cannot be in it. */
-    char apart[64]; /* Keeps workers off each other's cache lines. */
+    Buffer cutoff; /* For a top without groups: a row with a greater key cannot be in it. */
+    char apart[CACHE_LINE]; /* Keeps workers off each other's cache lines. */
 } Lane;
 
 typedef struct LaneEntry {
@@ -114,7 +114,7 @@ static bool lane_spill(Sorter *sorter, Lane *lane, Error *err)
     for (size_t i = 0; i < count; i++) {
         const char *ahead = (const char *)entries[MIN(i + PREFETCH_DISTANCE, count - 1)].record;
         __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + 64);
+        __builtin_prefetch(ahead + CACHE_LINE);
         TRY(run_write(&writer, entries[i].record, err));
     }
     Run run;

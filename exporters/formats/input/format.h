@@ -82,11 +82,3 @@ static inline const Field *wanted_field(const Reader *reader, size_t slot)
 {
     return &reader->request.columns[reader->request.wanted[slot].index];
 }
-
-static inline bool is_name_character(char c)
-{
-    return ascii_is_letter(c) || ascii_is_digit(c) || (c & 0x80);
-}
-
-/* Whether two names differ at most in letter case, punctuation and spaces. */
-bool names_are_alike(Str a, Str b);

@@ -57,6 +57,12 @@ static inline Str grid_field(const Reading *reading, const Grid *grid, size_t ro
 
 bool grid_is_blank(const Reading *reading, const Grid *grid, size_t row);
 
+/* Of a line of `width` fields, without its line break. */
+static inline bool has_only_separators(const Dialect *dialect, Str line, size_t width)
+{
+    return line.size == (width - 1) * dialect->delimiter.size;
+}
+
 /* Where files were joined, each one's byte order mark starts a line. */
 void grid_drop_boms(const Reading *reading, Grid *grid);
 /* A second header, or a line of nothing but separators. */

@@ -1,22 +1,9 @@
 /* inspect.c: what the first lines of a separated file say about all of it: whether it has a header,
  * how many fields its rows have, and whether it is of the declared form at all. */
 #include "formats/input/sample.h"
+#include "formats/spelling.h"
 
 #define SAMPLE_ROWS 12
-
-bool names_are_alike(Str a, Str b)
-{
-    for (size_t i = 0, j = 0;; i++, j++) {
-        while (i < a.size && !is_name_character(a.data[i]))
-            i++;
-        while (j < b.size && !is_name_character(b.data[j]))
-            j++;
-        if (i == a.size || j == b.size)
-            return i == a.size && j == b.size;
-        if (ascii_lower(a.data[i]) != ascii_lower(b.data[j]))
-            return false;
-    }
-}
 
 static Sample take_sample(const Reader *reader, Str lines, Arena *scratch)
 {
@@ -173,7 +160,8 @@ static bool inspect_sample(const Sample *sample, Inspection *seen, Error *err)
     if (row < rows && !seen->header) {
         TRY(!careful || find_header(sample, row, &seen->header, err));
         seen->header |= reader->layout.has_header;
-        seen->header_width = grid_width(&sample->grid, row);
+        if (seen->header)
+            seen->header_width = grid_width(&sample->grid, row);
         if (seen->header && careful)
             seen->shape.header = header_line_of(sample_line(sample, row));
         row = seen->header ? skip_blanks(sample, row + 1) : row;
@@ -185,8 +173,11 @@ static bool inspect_sample(const Sample *sample, Inspection *seen, Error *err)
     if (row == rows)
         return true;
     seen->shape.width = width_of_file(sample, row, seen);
-    return !careful || seen->shape.width == sample->column_count ||
-           (sample_check_separator(sample, row, err) && sample_check_numbers(sample, row, err));
+    if (!careful || seen->shape.width == sample->column_count)
+        return true;
+    /* Rows that are no wider than their header have had no value cut in two. */
+    return sample_check_separator(sample, row, err) &&
+           (seen->shape.width <= seen->header_width || sample_check_numbers(sample, row, err));
 }
 
 bool reader_inspect(const Reader *reader, Str lines, Arena *scratch, Inspection *seen, Error *err)
@@ -214,8 +205,13 @@ bool reader_inspect_skipped(const Reader *reader, Str lines, Arena *scratch, Ins
     Sample sample = take_sample(reader, lines, scratch);
     for (size_t row = 0; row < sample.grid.rows; row++) {
         TRY(check_order(&sample, row, err));
-        if (sample.column_count > 1 && grid_width(&sample.grid, row) > 1)
-            seen->shape.header = header_line_of(sample_line(&sample, row));
+        size_t width = grid_width(&sample.grid, row);
+        Str line = sample_line(&sample, row);
+        if (sample.column_count > 1 && width > 1 &&
+            !has_only_separators(reader->dialect, line, width)) {
+            seen->shape.header = header_line_of(line);
+            seen->header_width = width;
+        }
     }
     return true;
 }

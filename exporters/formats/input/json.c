@@ -1,7 +1,8 @@
 #include "formats/input/json.h"
 
 #include "base/limits.h"
-#include "formats/input/json_token.h"
+#include "formats/json_token.h"
+#include "formats/spelling.h"
 
 #define STRAY_KEYS 128 /* How many keys that name no column are remembered. */
 

@@ -1,6 +1,6 @@
 #include "formats/input/json.h"
 
-#include "formats/input/json_token.h"
+#include "formats/json_token.h"
 
 static ALWAYS_INLINE bool is_written_at(const JsonKey *key, const char *at, const char *end)
 {

@@ -2,8 +2,9 @@
 #include <math.h>
 
 #include "formats/input/json.h"
-#include "formats/input/json_token.h"
-#include "formats/input/map_keys.h"
+#include "formats/json_token.h"
+#include "formats/map_keys.h"
+#include "formats/spelling.h"
 #include "values/digits.h"
 
 #define USUAL_ITEMS 8
@@ -47,8 +48,7 @@ static int64_t jackson_integer(const Type *type, JsonValue json, Str text, Arena
     if (!str_to_int64(str_trim(text), &value))
         value = truncate_to(jackson_double(json, text, arena),
                             type->kind == TYPE_BIGINT ? INT64_MAX : INT32_MAX);
-    int unused_bits = 64 - (8 << (type->kind - TYPE_TINYINT));
-    return (int64_t)((uint64_t)value << unused_bits) >> unused_bits;
+    return integer_wrap(value, type->kind);
 }
 
 static bool has_fraction(JsonValue json)

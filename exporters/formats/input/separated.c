@@ -4,14 +4,17 @@
 static void refuse_width(const Reading *reading, Str line, size_t width, size_t row, BadRows *bad)
 {
     const Dialect *dialect = reading->reader->dialect;
+    bool first_is_short = !reading->frames && reading->width < width &&
+                          width == reading->reader->request.column_count;
     Error err;
     fail(&err, ERROR_DATA, "the %s has %zu field%s, but %s %zu",
          reading->frames ? "record" : "line", width, width == 1 ? "" : "s",
          reading->frames ? "the table has" : "the file's first row has", reading->width);
     if (!dialect->quoted && memchr(line.data, '"', line.size))
         error_set_hint(&err, QUOTES_HINT);
-    else if (!reading->frames && reading->width < width &&
-             width == reading->reader->request.column_count)
+    else if (first_is_short && reading->header.size)
+        error_set_hint(&err, "The first row is short: one of its values may hold a line break.");
+    else if (first_is_short)
         error_set_hint(&err, "If the file starts with a title, skip it with TBLPROPERTIES "
                              "('skip.header.line.count' = 'N').");
     else if (width > reading->width)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "formats/input/sample.h"
+#include "formats/spelling.h"
 
 #define SAMPLE_BYTES (64 * KIB)
 #define CANDIDATE_BYTES 256 /* How far into the first line an unusual separator is looked for. */
@@ -163,6 +164,11 @@ static bool is_digits(Str text)
     return text.size > 0;
 }
 
+static bool could_lead_thousands(Str digits)
+{
+    return digits.size <= 3 && digits.data[0] != '0';
+}
+
 /* As "12,50", "1.234,50" and "1,234.50" are, in each row that is as wide as the first. */
 static bool is_cut_number(const Sample *sample, size_t first, size_t field)
 {
@@ -175,8 +181,11 @@ static bool is_cut_number(const Sample *sample, size_t first, size_t field)
         Str thousands = str_skip(front, str_starts_with(front, STR("-")));
         str_split(&thousands, '.', &front);
         str_split(&back, '.', &head);
-        TRY(is_digits(front) && (!thousands.data || (thousands.size == 3 && !back.data)));
-        TRY(is_digits(head) && (!back.data || head.size == 3));
+        TRY(is_digits(front) && is_digits(head));
+        /* With three decimals declared, "1.234" is whole as it stands. */
+        TRY(!thousands.data || (thousands.size == 3 && !back.data && could_lead_thousands(front) &&
+                                sample->columns[field].type->scale != 3));
+        TRY(!back.data || (head.size == 3 && could_lead_thousands(front)));
     }
     return true;
 }

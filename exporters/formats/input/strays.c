@@ -42,11 +42,11 @@ void grid_find_strays(const Reading *reading, const Grid *grid, BadRows *bad)
 {
     const Reader *reader = reading->reader;
     HeaderLine header = reading->header;
-    Str delimiter = reader->dialect->delimiter;
+    const Dialect dialect = *reader->dialect;
     /* Only programs write Ctrl-A, and a file from Hive has no header. */
-    bool minds_empty =
-        reader->empty_rows == EMPTY_ROWS_SKIP ||
-        (reader->empty_rows == EMPTY_ROWS_ASK && header.size && !str_equal(delimiter, STR("\1")));
+    bool minds_empty = reader->empty_rows == EMPTY_ROWS_SKIP ||
+                       (reader->empty_rows == EMPTY_ROWS_ASK && header.size &&
+                        !str_equal(dialect.delimiter, STR("\1")));
     for (size_t row = 0; (header.size || minds_empty) && row < grid->rows; row++) {
         uint32_t start = grid->starts[row], end = grid->marks[grid->firsts[row + 1] - 1];
         Str line = str_slice(reading->text, start, end);
@@ -54,7 +54,8 @@ void grid_find_strays(const Reading *reading, const Grid *grid, BadRows *bad)
             continue;
         if (UNLIKELY(line.size == header.size) && header_line_of(line).hash == header.hash)
             refuse_second_header(row, bad);
-        else if (UNLIKELY(line.size == (grid_width(grid, row) - 1) * delimiter.size) && minds_empty)
+        else if (UNLIKELY(has_only_separators(&dialect, line, grid_width(grid, row))) &&
+                 minds_empty)
             settle_empty_row(reader, row, bad);
     }
 }

@@ -106,16 +106,6 @@ static bool compile_column(const RowWriter *writer, const Field *field, ColumnWr
     return error_place(err, own->where);
 }
 
-static bool may_quote(const OutputFormat *format)
-{
-    bool quotes = format->quoting != QUOTING_NONE;
-    for (size_t i = 0; i < format->columns.count; i++) {
-        Quoting own = format->columns.items[i].quoting;
-        quotes |= own != QUOTING_NONE && own != QUOTING_INHERITED;
-    }
-    return quotes;
-}
-
 static void compile_suspicion(RowWriter *writer)
 {
     const OutputFormat *format = &writer->format;
@@ -129,7 +119,7 @@ static void compile_suspicion(RowWriter *writer)
         return;
     }
     suspicion->bytes[0] = format->delimiter.data[0];
-    suspicion->bytes[1] = (char)(may_quote(format) ? format->quote.data[0] : 0);
+    suspicion->bytes[1] = (char)(quotes_anything(format) ? format->quote.data[0] : 0);
     suspicion->marker = format->kind == FORMAT_CONSOLE ? (Str){0} : format->null_as;
     if (format->escape.size) {
         suspicion->bytes[2] = format->escape.data[0];

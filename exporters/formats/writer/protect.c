@@ -1,17 +1,12 @@
 /* protect.c: makes sure that a reader gets each value back: by quoting it, by escaping it or,
  * where the format can do neither, by refusing it. */
 #include "formats/nested_text.h"
+#include "formats/survey.h"
 #include "formats/writer/internal.h"
 
 #define QUOTING_HINT                                                                               \
     "Use a format that quotes (format: csv, or OpenCSVSerde), an escape (escape: '\\', or "        \
-    "ESCAPED "                                                                                     \
-    "BY), or regexp_replace() in the query."
-
-static bool is_line_break(char c)
-{
-    return c == '\n' || c == '\r';
-}
+    "ESCAPED BY), or regexp_replace() in the query."
 
 static bool refuse_line_break(Writing *writing, const Cells *cells, size_t row, Str text,
                               Error *err)

@@ -2,18 +2,16 @@
 
 #include "base/limits.h"
 #include "base/suggest.h"
+#include "formats/serde.h"
+#include "formats/survey.h"
 
-static bool holds_line_break(Str text)
+/* An empty mark is one that the format does not have. */
+static bool holds_mark(Str text, Str mark)
 {
-    return str_find(text, STR("\n")) != STR_NOT_FOUND || str_find(text, STR("\r")) != STR_NOT_FOUND;
+    return mark.size && str_contains(text, mark);
 }
 
-static bool holds(Str text, Str part)
-{
-    return part.size && str_find(text, part) != STR_NOT_FOUND;
-}
-
-static bool quotes_anything(const OutputFormat *format)
+bool quotes_anything(const OutputFormat *format)
 {
     bool quotes = format->quoting != QUOTING_NONE;
     for (size_t i = 0; i < format->columns.count; i++)
@@ -33,10 +31,10 @@ static const char *punctuation_fault(const OutputFormat *format)
     if (holds_line_break(format->delimiter) || holds_line_break(format->quote) ||
         holds_line_break(format->escape) || holds_line_break(format->null_as))
         return "the delimiter, quote, escape or NULL marker holds a line break";
-    if ((quotes && holds(format->delimiter, format->quote)) ||
-        holds(format->delimiter, format->escape))
+    if ((quotes && holds_mark(format->delimiter, format->quote)) ||
+        holds_mark(format->delimiter, format->escape))
         return "the delimiter holds the quote or the escape";
-    if (holds(format->null_as, format->delimiter) ||
+    if (holds_mark(format->null_as, format->delimiter) ||
         (quotes && str_starts_with(format->null_as, format->quote)))
         return "the NULL marker holds the delimiter or starts with the quote";
     if (format->kind == FORMAT_FIXED && (quotes || format->escape.size))
@@ -83,17 +81,6 @@ bool validate_format(const OutputFormat *format, const Schema *schema, Error *er
     return true;
 }
 
-/* How many separator levels the type's text takes, counting the fields' own. */
-static size_t levels_of(const Type *type)
-{
-    size_t deepest = 1;
-    for (size_t i = 0; i < type->field_count; i++) {
-        size_t levels = levels_of(type->fields[i].type);
-        deepest = MAX(deepest, levels);
-    }
-    return deepest + type_is_nested(type) + (type->kind == TYPE_MAP);
-}
-
 static const char *column_fault(const OutputFormat *format, const ColumnWriter *column)
 {
     const ColumnFormat *own = &column->format;
@@ -111,7 +98,7 @@ static const char *column_fault(const OutputFormat *format, const ColumnWriter *
         return "can have implied decimals only if it is an integer or a DECIMAL, with no format";
     if (own->replace.count && !type_is_string(type) && !own->pattern && !type_is_number(type))
         return "cannot have characters replaced unless it is text, a number or has a format";
-    if (format->kind == FORMAT_HIVE && levels_of(type) > format->separator_count)
+    if (format->kind == FORMAT_HIVE && lazy_levels(type) > format->separator_count)
         return "is nested too deeply for Hive's separators";
     return NULL;
 }

@@ -24,6 +24,3 @@ FileFormats file_formats_new(const TableDef *table, const WantedColumn *wanted, 
 MUST_USE bool file_formats_get(FileFormats *formats, const TableStorage *stored,
                                const FileFormat **out, Error *err);
 void file_formats_close(FileFormats *formats);
-
-/* Fails if a file's first bytes show that it is not text in the table's encoding. */
-MUST_USE bool file_check_magic(const FileFormat *format, const char *path, Str start, Error *err);

@@ -192,9 +192,7 @@ bool files_fix_range(const TableDef *table, Range *range, Runtime *runtime, Aren
 
 static bool is_at_or_below(const char *key, const char *path)
 {
-    Str rest = str_of(key), prefix = str_of(path);
-    return strcmp(path, ".") == 0 ||
-           (str_starts_with(rest, prefix) && (rest.size == prefix.size || key[prefix.size] == '/'));
+    return strcmp(path, ".") == 0 || path_is_within(key, path);
 }
 
 static size_t forget(json_t *files, const char *path)

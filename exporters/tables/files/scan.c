@@ -1,4 +1,5 @@
 /* scan.c: hands out a table's files as chunks: one piece of a large file, or many small files. */
+#include "base/cache_line.h"
 #include "storage/codec.h"
 #include "tables/files/columns.h"
 #include "tables/files/files.h"
@@ -6,7 +7,6 @@
 #include "tables/files/unpack.h"
 
 #define CHUNK_FILES 128
-#define CACHE_LINE 64 /* The kernel copies fastest to the start of one. */
 
 /* A file of several pieces, shared by the scan and the workers that hold one. */
 typedef struct LargeFile {
@@ -159,6 +159,7 @@ static bool load_piece(Part *part, const char *path, Hand *hand, Counters *count
     if (!hand->bytes)
         hand->bytes = memory_alloc(CACHE_LINE + PIECE_HEADROOM + PIECE_BYTES + PIECE_SLACK);
     Piece *piece = &part->piece;
+    /* The kernel copies fastest to the start of a cache line. */
     piece->data = hand->bytes + -(uintptr_t)hand->bytes % CACHE_LINE + PIECE_HEADROOM;
     counters->bytes_read += piece->size;
     if (part->large)

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "formats/survey.h"
+#include "tables/files/magic.h"
 
 void stitcher_close(Stitcher *stitcher)
 {

@@ -1,6 +1,6 @@
 #include "tables/hbase/rows.h"
 
-#include "formats/input/map_keys.h"
+#include "formats/map_keys.h"
 #include "tables/hbase/page.h"
 
 /* A column of the scan that is one cell. */

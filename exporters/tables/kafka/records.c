@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "formats/input/json.h"
+#include "formats/spelling.h"
 #include "values/base64.h"
 
 #define CHUNK_RECORDS 2048

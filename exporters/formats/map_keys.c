@@ -1,4 +1,4 @@
-#include "formats/input/map_keys.h"
+#include "formats/map_keys.h"
 
 #define FEW_ENTRIES 8
 
