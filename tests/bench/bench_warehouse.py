@@ -19,6 +19,19 @@ def to_file(bench, command):
         return measure_command(command, stdout=copy)
 
 
+def machine_busy_seconds():
+    user, nice, system, _, _, *interrupts = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + sum(interrupts)) / 100
+
+
+def served_job(bench, script, output):
+    """The job's measure, and a note of what the rest of the machine did meanwhile."""
+    before = machine_busy_seconds()
+    ours = bench.job(script, output)
+    busy = (machine_busy_seconds() - before) / bench.rounds
+    return ours, f"the server used {busy - ours.cpu_seconds:.1f} s of CPU"
+
+
 def hdfs(bench):
     settings = server("start", "hdfs")
     orders, folder = replace(ORDERS, files=3), "/tmp/bench-orders"
@@ -26,18 +39,13 @@ def hdfs(bench):
     bench.env["HADOOP_CONF_DIR"] = settings["HADOOP_CONF_DIR"]
     script = orders.ddl.replace(str(orders.directory), folder) + "SELECT * FROM orders"
     for _ in range(2):  # The first warms the DataNodes' compiler.
-        ours = bench.job(script, PIPES.job)
+        ours, note = served_job(bench, script, PIPES.job)
     del bench.env["HADOOP_CONF_DIR"]
     cat = bench.best(lambda: to_file(bench, [settings["HADOOP_FS"], "-cat", f"{folder}/*"]))
     copied = (bench.directory / "peer" / "copy").read_bytes().replace(b"\x01", b"|")
     assert copied == (bench.directory / "feed" / "000000_0").read_bytes()
-    bench.report("HDFS to pipe-delimited", ours, {"hadoop fs -cat": cat}, 2)
+    bench.report("HDFS to pipe-delimited", ours, {"hadoop fs -cat": cat}, 2, note)
     server("stop", "hdfs")
-
-
-def machine_busy_seconds():
-    user, nice, system, _, _, *interrupts = map(int, Path("/proc/stat").read_text().split()[1:8])
-    return (user + nice + system + sum(interrupts)) / 100
 
 
 def postgres(bench):
@@ -53,9 +61,7 @@ def postgres(bench):
         "CREATE EXTERNAL TABLE orders STORED BY 'org.apache.hive.storage.jdbc.JdbcStorageHandler' "
         f"TBLPROPERTIES ('hive.sql.jdbc.url'='{url}', 'hive.sql.table'='orders'); SELECT * FROM orders"
     )
-    before = machine_busy_seconds()
-    ours = bench.job(script, CSV.job)
-    busy = (machine_busy_seconds() - before) / bench.rounds
+    ours, note = served_job(bench, script, CSV.job)
     # The cast makes psql spell booleans as Hive does, so that the files can be compared.
     listed = ", ".join(name + "::text" * (kind == "boolean") for name, kind, _ in ORDERS.columns)
     copy = f"\\copy (SELECT {listed} FROM orders) TO STDOUT (FORMAT csv)"
@@ -64,7 +70,6 @@ def postgres(bench):
         bench.directory / "peer" / "copy", bench.directory / "feed" / "000000_0", False
     )
     theirs = bench.best(lambda: to_file(bench, [*psql, "\\copy orders TO STDOUT (FORMAT csv)"]))
-    note = f"the server used {busy - ours.cpu_seconds:.1f} s of CPU"
     bench.report("PostgreSQL to CSV", ours, {"psql \\copy": theirs}, 2, note)
 
 

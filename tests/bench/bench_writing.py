@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 
 from bench_daemon import Daemon
-from bench_reading import LATIN, ROWS
+from bench_reading import KANJI, LATIN, ROWS
 from harness import Measure
 from race import CSV, JSON_LINES, PIPES, QUOTED_CSV, Output, Race, compressed
 from tables import ORDER_COLUMNS, Table, draw, pick
@@ -113,15 +113,6 @@ RACES = [
         "SELECT id, tags[1], size(tags), counts['sold'], address.city FROM t",
         duckdb="SELECT id, tags[2], len(tags), counts['sold'], address.city FROM t",
     ),
-    *(
-        copy(f"Through `{command}`, {table.rows:,} rows", output, table, kind)
-        for table in (replace(ORDERS, rows=10_000), ORDERS)
-        for command, output, kind in (
-            ("run", PIPES, Race),
-            ("sql", TABS, ThroughSql),
-            ("trigger", PIPES, ThroughTrigger),
-        )
-    ),
 ]
 
 # Neither peer writes these.
@@ -136,6 +127,7 @@ UNRIVALLED = [
             ("IBM037", ORDERS),
             ("UTF-16LE", ORDERS),
             ("ISO-8859-1", Table("t", LATIN, ROWS)),
+            ("Shift_JIS", Table("t", KANJI, ROWS)),
         )
     ),
     Race(
@@ -156,7 +148,27 @@ UNRIVALLED = [
 ]
 
 
+INTERFACES = {"run": (PIPES, Race), "sql": (TABS, ThroughSql), "trigger": (PIPES, ThroughTrigger)}
+SMALL_ROWS = 10_000
+
+
+def race_interface(bench, command):
+    def race_of(rows):
+        output, kind = INTERFACES[command]
+        return copy(f"Through `{command}`, {rows:,} rows", output, replace(ORDERS, rows=rows), kind)
+
+    race_of(1).run(bench, alone=True)
+    small = race_of(SMALL_ROWS)
+    ours = small.run(bench)
+    if ours and bench.peers:
+        peer = {"DuckDB": small.duckdb_command(bench)}
+        bench.report("  against a peer that must start too", ours, peer, 2)
+    race_of(ROWS).run(bench)
+
+
 def run(bench):
+    for command in INTERFACES:
+        race_interface(bench, command)
     for race in RACES:
         race.run(bench)
     for race in UNRIVALLED:

@@ -128,7 +128,7 @@ class Bench:
     def report(self, name, ours, peers, target=None, note=""):
         """`peers` maps names to Measures; the ratio is against the fastest."""
         line = (
-            f"{name:<44} {ours.seconds:7.3f} s {ours.cpu_seconds:6.2f} cpu {ours.peak_mib:5.0f} MiB"
+            f"{name:<44} {ours.seconds:7.4f} s {ours.cpu_seconds:6.2f} cpu {ours.peak_mib:5.0f} MiB"
         )
         if peers:
             ratio = min(peer.seconds for peer in peers.values()) / ours.seconds
@@ -136,7 +136,7 @@ class Bench:
             if target:
                 line += f" (target {target}x{'' if ratio >= target else ', SHORT'})"
         for peer, measure in peers.items():
-            line += f" | {peer} {measure.seconds:.2f} s {measure.peak_mib:.0f} MiB"
+            line += f" | {peer} {measure.seconds:.3f} s {measure.peak_mib:.0f} MiB"
         print(line + (f" | {note}" if note else ""))
         sys.stdout.flush()
 

@@ -1,8 +1,9 @@
 """One query in hivefeed, DuckDB and Polars: timed, and checked to give the same rows."""
 
 from dataclasses import dataclass, field
+from importlib.resources import files
 
-from harness import duckdb_connection, in_child, measure_call
+from harness import duckdb_connection, in_child, measure_call, measure_command
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,24 @@ class Race:
         connection.sql("".join(table.duckdb_view for table in self.tables))
         return connection
 
+    def _copy(self, path):
+        return f"COPY ({self.duckdb or self.query}) TO '{path}' ({self.output.duckdb})"
+
     def _duckdb(self, path):
-        connection = self._connect()
-        copy = f"COPY ({self.duckdb or self.query}) TO '{path}' ({self.output.duckdb})"
+        connection, copy = self._connect(), self._copy(path)
         return lambda: connection.sql(copy)
+
+    def duckdb_command(self, bench):
+        """As cron would start it, which matters only for a small feed."""
+        program = files("duckdb_cli") / "duckdb"
+        program.chmod(0o755)
+        views = "".join(table.duckdb_view for table in self.tables)
+
+        def once():
+            copy = self._copy(bench.fresh("peer") / self.output.file)
+            return measure_command([program, "-bail", "-c", views + copy])
+
+        return bench.best(once)
 
     def _polars(self, path):
         import polars as pl
