@@ -54,8 +54,9 @@ Reading *reading_of_records(const Reader *reader, const Str *records, size_t cou
 typedef struct HeaderLine {
     size_t size;
     uint64_t hash;
+    bool names_columns; /* Otherwise it might be a row that the table skips by mistake. */
 } HeaderLine;
-HeaderLine header_line_of(Str line);
+HeaderLine header_line_of(Str line, bool names_columns);
 
 /* What the start of a file says about its rows. */
 typedef struct FileShape {

@@ -9,16 +9,25 @@ SKIP_ONE = "'skip.header.line.count' = '1'"
 FORMATS = pytest.mark.parametrize("stored", [COMMAS, CSV])
 
 
+def joined(header):
+    return (f"{header}\r\n" + "a,b\r\n" * 100_000) * 2
+
+
 @FORMATS
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
-@pytest.mark.parametrize(("header", "properties"), [("code,name", ""), ("Nr,Who", SKIP_ONE)])
-def test_a_second_header_stops_however_far_down(hivefeed, stored, mark, header, properties):
-    one = f"{mark}{header}\r\n" + "a,b\r\n" * 100_000
-    table = Table(hivefeed, one + one, TEXTS, stored, properties)
+@pytest.mark.parametrize("properties", ["", SKIP_ONE])
+def test_a_second_header_is_skipped_however_far_down(hivefeed, stored, mark, properties):
+    table = Table(hivefeed, joined(f"{mark}Code,Name"), TEXTS, stored, properties)
+    assert table.rows("SELECT code, count(*) FROM t GROUP BY code") == ["a|200000"]
+    assert table.rows("SELECT count(*) FROM t", "hive") == ["200001" if properties else "200002"]
+
+
+@FORMATS
+def test_a_skipped_line_that_comes_again_stops_unless_it_names_the_columns(hivefeed, stored):
+    table = Table(hivefeed, joined("Nr,Who"), TEXTS, stored, SKIP_ONE)
     assert table.error("SELECT count(*) FROM t").startswith(
         "t/f:100002: error: the line repeats the file's header"
     )
-    assert table.rows("SELECT count(*) FROM t", "hive") == ["200001" if properties else "200002"]
 
 
 def test_a_row_that_is_only_as_long_as_the_header_is_a_row(hivefeed):

@@ -163,7 +163,7 @@ static bool inspect_sample(const Sample *sample, Inspection *seen, Error *err)
         if (seen->header)
             seen->header_width = grid_width(&sample->grid, row);
         if (seen->header && careful)
-            seen->shape.header = header_line_of(sample_line(sample, row));
+            seen->shape.header = header_line_of(sample_line(sample, row), is_header(sample, row));
         row = seen->header ? skip_blanks(sample, row + 1) : row;
     }
     if (careful && first < row)
@@ -209,7 +209,7 @@ bool reader_inspect_skipped(const Reader *reader, Str lines, Arena *scratch, Ins
         Str line = sample_line(&sample, row);
         if (sample.column_count > 1 && width > 1 &&
             !has_only_separators(reader->dialect, line, width)) {
-            seen->shape.header = header_line_of(line);
+            seen->shape.header = header_line_of(line, is_header(&sample, row));
             seen->header_width = width;
         }
     }

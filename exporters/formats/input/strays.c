@@ -3,9 +3,9 @@
 
 #include "formats/input/grid.h"
 
-HeaderLine header_line_of(Str line)
+HeaderLine header_line_of(Str line, bool names_columns)
 {
-    return (HeaderLine){line.size, XXH3_64bits(line.data, line.size)};
+    return (HeaderLine){line.size, XXH3_64bits(line.data, line.size), names_columns};
 }
 
 void grid_drop_boms(const Reading *reading, Grid *grid)
@@ -17,8 +17,13 @@ void grid_drop_boms(const Reading *reading, Grid *grid)
     }
 }
 
-static void refuse_second_header(size_t row, BadRows *bad)
+static void settle_second_header(const Reading *reading, size_t row, BadRows *bad)
 {
+    if (reading->header.names_columns) {
+        reading->reader->request.runtime->counters.headers_skipped++;
+        bad_rows_skip(bad, row);
+        return;
+    }
     Error err;
     fail(&err, ERROR_DATA, "the line repeats the file's header");
     error_set_hint(&err, "If files were joined, put them in the table's directory one by one.");
@@ -52,8 +57,8 @@ void grid_find_strays(const Reading *reading, const Grid *grid, BadRows *bad)
         Str line = str_slice(reading->text, start, end);
         if (UNLIKELY(line.size == 0))
             continue;
-        if (UNLIKELY(line.size == header.size) && header_line_of(line).hash == header.hash)
-            refuse_second_header(row, bad);
+        if (UNLIKELY(line.size == header.size) && XXH3_64bits(line.data, line.size) == header.hash)
+            settle_second_header(reading, row, bad);
         else if (UNLIKELY(has_only_separators(&dialect, line, grid_width(grid, row))) &&
                  minds_empty)
             settle_empty_row(reader, row, bad);
