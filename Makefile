@@ -1,4 +1,3 @@
-COMMA := ,
 VENV := build/venv
 PYTEST := $(VENV)/bin/pytest -c tests/pytest.ini --rootdir tests -q
 
@@ -45,15 +44,10 @@ fuzz: $(VENV)/installed
 # The tests, built with SANITIZE=address,undefined or SANITIZE=thread. MARKS= adds the servers'.
 SANITIZE := address,undefined
 MARKS := not server and
-SANITIZED := build/sanitize-$(subst $(COMMA),-,$(SANITIZE))
 sanitize: $(VENV)/installed
 	$(if $(MARKS),,debian/install-build-deps)
-	test -d $(SANITIZED) || meson setup $(SANITIZED) -Dtests=true -Doptimization=1 \
-		-Db_sanitize=$(SANITIZE) -Dc_args=-fno-sanitize-recover=all
-	ninja -C $(SANITIZED)
-	meson test -C $(SANITIZED) --print-errorlogs
-	trap 'tests/servers/server stop all' EXIT; HIVEFEED_PROGRAM=$(CURDIR)/$(SANITIZED)/hivefeed \
-		$(PYTEST) -m "$(MARKS) not soak and not unsanitized" tests/e2e
+	trap 'tests/servers/server stop all' EXIT; \
+		tests/sanitize $(SANITIZE) -m "$(MARKS) not soak and not unsanitized" tests/e2e
 
 # For example: make bench BENCH="feeds queries", or BENCH=all.
 bench: $(VENV)/installed all
