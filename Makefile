@@ -47,7 +47,7 @@ MARKS := not server and
 sanitize: $(VENV)/installed
 	$(if $(MARKS),,debian/install-build-deps)
 	trap 'tests/servers/server stop all' EXIT; \
-		tests/sanitize $(SANITIZE) -m "$(MARKS) not soak and not unsanitized" tests/e2e
+		tests/sanitizers/run $(SANITIZE) -m "$(MARKS) not soak and not unsanitized" tests/e2e
 
 # For example: make bench BENCH="feeds queries", or BENCH=all.
 bench: $(VENV)/installed all

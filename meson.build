@@ -81,7 +81,14 @@ core = declare_dependency(
   dependencies: libraries,
 )
 
-hivefeed = executable('hivefeed', main_sources, dependencies: core, install: true)
+races = get_option('b_sanitize') == 'thread'
+hivefeed = executable(
+  'hivefeed',
+  main_sources + (races ? files('tests/sanitizers/c11_threads.c') : []),
+  dependencies: core,
+  export_dynamic: races,
+  install: true,
+)
 
 subdir('systemd')
 

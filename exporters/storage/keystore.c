@@ -100,11 +100,12 @@ static bool write_jks(Str rest, const Keystore *store, BIO *pem)
     return has_key == store->with_key;
 }
 
+DEFINE_OWNED(OSSL_PROVIDER, OSSL_PROVIDER_unload)
+
 static bool write_pkcs12(Str bytes, const Keystore *store, BIO *pem)
 {
     /* Java 8 sealed these files with RC2. */
-    if (!OSSL_PROVIDER_available(NULL, "legacy"))
-        OSSL_PROVIDER_try_load(NULL, "legacy", 1);
+    OWNED(OSSL_PROVIDER) legacy = OSSL_PROVIDER_try_load(NULL, "legacy", 1);
     const unsigned char *next = (const unsigned char *)bytes.data;
     OWNED(PKCS12) file = d2i_PKCS12(NULL, &next, (long)bytes.size);
     OWNED(EVP_PKEY) key = NULL;

@@ -24,7 +24,10 @@ static Place *place_open(void)
     place->directory =
         arena_printf(test_arena, "%s/hivefeed-storage-%d/a b", root ? root : P_tmpdir, getpid());
     assert_ok(storage_open(place->directory, &place->settings, &place->storage, &test_error));
-    assert_ok(storage_make_directory(place->storage, place->directory, &test_error));
+    bool made = storage_make_directory(place->storage, place->directory, &test_error);
+    if (!made) /* Some tests expect that. */
+        storage_free(place->storage);
+    assert_ok(made);
     return place;
 }
 
