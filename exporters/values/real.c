@@ -230,9 +230,11 @@ static ALWAYS_INLINE char *print_few_decimals(char *out, double magnitude)
     int64_t scaled = (int64_t)(magnitude * 1e8 + 0.5);
     if ((double)scaled / 1e8 != magnitude)
         return NULL;
-    uint64_t whole = (uint64_t)scaled / 100000000,
+    uint64_t whole = eight_digits((uint64_t)scaled / 100000000),
              decimals = eight_digits((uint64_t)scaled % 100000000);
-    out = digits_print(out, whole, digit_count(whole));
+    int zeros = __builtin_ctzll((whole ^ EACH_BYTE('0')) | UINT64_C(1) << 56) / 8;
+    word_store(out, whole >> 8 * zeros);
+    out += 8 - zeros;
     *out = '.';
     word_store(out + 1, decimals);
     return out + 9 - __builtin_clzll((decimals ^ EACH_BYTE('0')) | 1) / 8;
@@ -245,8 +247,7 @@ static ALWAYS_INLINE int count_to_last_nonzero(uint64_t word)
     return values ? 8 - __builtin_clzll(values) / 8 : 0;
 }
 
-/* Every length takes the same steps, since a branch on it would often be wrong. */
-char *real_digits_print(char *out, RealDigits value)
+static ALWAYS_INLINE RealText text_of(RealDigits value)
 {
     int count = digit_count(value.digits), whole = count + value.exponent;
     uint64_t all = value.digits * powers_of_ten[REAL_MOST_DIGITS - count];
@@ -254,24 +255,7 @@ char *real_digits_print(char *out, RealDigits value)
     uint64_t first = eight_digits(top), second = eight_digits(middle), last = rest - middle * 10;
     count = MAX(count_to_last_nonzero(first), (middle != 0) * (8 + count_to_last_nonzero(second)));
     count = MAX(count, (last != 0) * REAL_MOST_DIGITS);
-    bool scientific = whole > 7 || whole < -2;
-    int before = scientific ? 1 : whole;
-    if (before > 0) {
-        word_store(out, first);
-        out[before] = '.';
-        word_store(out + before + 1, first >> 8 * before);
-        out++;
-    } else {
-        word_store(out, word_load("0.000000"));
-        word_store(out += 2 - before, first);
-    }
-    word_store(out + 8, second);
-    out[16] = (char)('0' + last);
-    out += MAX(count, before + 1);
-    if (!scientific)
-        return out;
-    *out = 'E';
-    return integer_print(out + 1, whole - 1);
+    return (RealText){first, second, (char)('0' + last), count, whole};
 }
 
 char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind)
@@ -283,7 +267,8 @@ char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind)
     char *end = kind == TYPE_DOUBLE ? print_few_decimals(out, fabs(value)) : NULL;
     if (end)
         return end;
-    return value == 0 ? stpcpy(out, "0.0") : real_digits_print(out, padded_digits(value, kind));
+    return value == 0 ? stpcpy(out, "0.0")
+                      : real_text_print(out, text_of(padded_digits(value, kind)));
 }
 
 static bool parse_slowly(Str text, TypeKind kind, double *out)

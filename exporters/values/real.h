@@ -1,6 +1,8 @@
 /* real.h: FLOAT and DOUBLE as Java prints and parses them. `kind` is TYPE_FLOAT or TYPE_DOUBLE. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "values/digits.h"
 
 #define REAL_MOST_DIGITS 17
@@ -34,8 +36,42 @@ static inline bool real_scale_quickly(double value, int places, int64_t *out)
 /* `3.0`, `1.0E7`, `-0.0`, `NaN`, `Infinity`. Returns the end of what it wrote. */
 char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind);
 
-/* The same, from up to REAL_MOST_DIGITS that are not all zeros, but may end in some. */
-char *real_digits_print(char *out, RealDigits value);
+/* REAL_MOST_DIGITS as text: `count` of them, the first of which is not zero, and then zeros. */
+typedef struct RealText {
+    uint64_t first, second;
+    char last;
+    int count;
+    int whole; /* How many stand before the point; it may be negative. */
+} RealText;
+
+/* Lays them out as real_print() does. Every length takes the same steps, since a branch on it would
+ * often be wrong. */
+static ALWAYS_INLINE char *real_text_print(char *out, RealText text)
+{
+    bool scientific = text.whole > 7 || text.whole < -2;
+    int before = scientific ? 1 : text.whole;
+    if (before > 0) {
+        word_store(out, text.first);
+        out[before] = '.';
+        word_store(out + before + 1, text.first >> 8 * before);
+        out++;
+    } else {
+        word_store(out, word_load("0.000000"));
+        word_store(out += 2 - before, text.first);
+    }
+    word_store(out + 8, text.second);
+    out[16] = text.last;
+    out += MAX(text.count, before + 1);
+    if (!scientific)
+        return out;
+    size_t power = (size_t)abs(text.whole - 1);
+    word_store(out, word_load("E-\0\0\0\0\0"));
+    out += 1 + (text.whole < 1);
+    if (UNLIKELY(power >= 100))
+        return digits_print(out, power, 3);
+    memcpy(out, digit_pairs + 2 * power + (power < 10), 2);
+    return out + 1 + (power >= 10);
+}
 
 /* Correctly rounded. Takes all that Java does (`1e3`, `.5`, `1.5f`, `0x1p3`, `NaN`) but spaces. */
 MUST_USE bool real_parse(Str text, TypeKind kind, double *out);

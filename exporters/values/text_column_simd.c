@@ -189,43 +189,81 @@ static ALWAYS_INLINE bool decode_decimal(Str field, Shape shape, Int128 *out)
     return true;
 }
 
-/* Digits and a power of ten, from a Plain with or without an exponent after it. */
-static ALWAYS_INLINE bool scan_real(Str field, RealDigits *out)
+/* Bit i is set if byte i of the window is this one, a letter in either case. */
+static ALWAYS_INLINE uint32_t places_of(const char *window, char byte)
 {
-    uint32_t letters = 0;
+    uint32_t places = 0;
     for (int at = 0; at < WINDOW; at += LANE_COUNT)
-        letters |= lanes_mask(LANES((lanes_load(field.data + at) | 0x20) == 'e')) << at;
-    Str mantissa = {field.data, MIN(lowest_bit(letters | UINT64_C(1) << WINDOW), field.size)};
-    Plain plain;
-    EXPECT(scan_plain(mantissa, &plain) && plain_fits_word(mantissa, plain));
-    *out = (RealDigits){plain_digits(mantissa, plain), -(int)plain.decimals};
-    if (mantissa.size == field.size)
+        places |= lanes_mask(LANES((lanes_load(window + at) | 0x20) == lanes_of(byte))) << at;
+    return places;
+}
+
+/* A Plain, to which it shortens the field, and perhaps an exponent. */
+static ALWAYS_INLINE bool scan_real(Str *field, Plain *plain, int *exponent)
+{
+    size_t size = MIN(lowest_bit(places_of(field->data, 'e') | UINT64_C(1) << WINDOW), field->size);
+    EXPECT(scan_plain((Str){field->data, size}, plain));
+    *exponent = 0;
+    if (size == field->size)
         return true;
-    Str power = str_skip(field, mantissa.size + 1);
+    Str power = str_skip(*field, size + 1);
     size_t negative = power.data[0] == '-', sign = negative | (power.data[0] == '+');
     EXPECT(power.size - sign - 1 < 3 && non_digits(power) == sign);
-    out->exponent += (int)with_sign(digits_value(power.data + sign, power.size - sign), negative);
+    *exponent = (int)with_sign(digits_value(power.data + sign, power.size - sign), negative);
+    field->size = size;
     return true;
 }
 
-static ALWAYS_INLINE bool has_safe_power(RealDigits value, Shape shape)
+/* The digits from the first to the last that is not zero, without the point. */
+static ALWAYS_INLINE bool take_significant(Str mantissa, Plain plain, RealText *out)
 {
-    return abs(value.exponent + digit_count(value.digits)) < shape.safe_power;
+    static const char order[WINDOW] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                       11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                       22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    uint32_t nonzero =
+        ~(places_of(mantissa.data, '0') | non_digits(mantissa)) & (uint32_t)low_bits(mantissa.size);
+    TRY(nonzero);
+    int first = __builtin_ctz(nonzero), last = 31 - __builtin_clz(nonzero);
+    int point = (int)(plain.negative + plain.whole), past = first > point;
+    out->count = last - first + 1 - (!past & (last > point));
+    out->whole = point - first + past;
+    char digits[WINDOW];
+    for (int at = 0; at < WINDOW; at += LANE_COUNT) {
+        const char *from = mantissa.data + first + at;
+        Lanes places = lanes_load(order + at);
+        Lanes before = LANES(places < (uint8_t)(past ? WINDOW : point - first));
+        Lanes kept = LANES(places < (uint8_t)out->count);
+        Lanes joined = (lanes_load(from) & before) | (lanes_load(from + 1) & ~before);
+        lanes_store(digits + at, (joined & kept) | (lanes_of('0') & ~kept));
+    }
+    out->first = word_load(digits);
+    out->second = word_load(digits + 8);
+    out->last = digits[16];
+    return out->count <= REAL_MOST_DIGITS;
+}
+
+static bool text_is_shortest(RealText text, TypeKind kind)
+{
+    uint64_t all = eight_digits_value(text.first & EACH_BYTE(15)) * 1000000000 +
+                   eight_digits_value(text.second & EACH_BYTE(15)) * 10 + (text.last & 15);
+    return real_digits_are_shortest(all / powers_of_ten[REAL_MOST_DIGITS - text.count],
+                                    text.whole - text.count, kind);
 }
 
 /* The digits are mostly right, and need only another layout: no trip through binary. */
 static bool respell_real(Str *field, Shape shape, Arena *arena)
 {
-    RealDigits value;
-    TRY(scan_real(*field, &value) && value.digits);
-    size_t count = (size_t)digit_count(value.digits);
-    TRY(has_safe_power(value, shape) && count <= REAL_MOST_DIGITS);
-    TRY(count <= shape.safe_digits ||
-        (value.digits % 10 && real_digits_are_shortest(value.digits, value.exponent, shape.kind)));
+    Str mantissa = *field;
+    Plain plain;
+    RealText text;
+    int exponent;
+    TRY(scan_real(&mantissa, &plain, &exponent) && take_significant(mantissa, plain, &text));
+    text.whole += exponent;
+    TRY(abs(text.whole) < shape.safe_power);
+    TRY((size_t)text.count <= shape.safe_digits || text_is_shortest(text, shape.kind));
     char *start = arena_reserve(arena, REAL_TEXT_MAX);
     *start = '-';
-    char *end = real_digits_print(start + (field->data[0] == '-'), value);
-    *field = arena_commit(arena, (size_t)(end - start));
+    *field = arena_commit(arena, (size_t)(real_text_print(start + plain.negative, text) - start));
     return true;
 }
 
@@ -249,12 +287,16 @@ static ALWAYS_INLINE bool check_real(Str *field, Shape shape)
 
 static ALWAYS_INLINE bool decode_real(Str field, Shape shape, double *out)
 {
-    RealDigits written;
-    EXPECT(scan_real(field, &written) && has_safe_power(written, shape));
-    double value = real_from_digits(written.digits, written.exponent, shape.kind);
+    Plain plain;
+    int exponent;
+    EXPECT(scan_real(&field, &plain, &exponent) && plain_fits_word(field, plain));
+    EXPECT(exponent + (int)plain.whole < shape.safe_power &&
+           exponent - (int)plain.decimals > -shape.safe_power);
+    double value =
+        real_from_digits(plain_digits(field, plain), exponent - (int)plain.decimals, shape.kind);
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    bits |= (uint64_t)(field.data[0] == '-') << 63;
+    bits |= (uint64_t)plain.negative << 63;
     memcpy(out, &bits, sizeof bits);
     return true;
 }
