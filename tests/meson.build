@@ -38,3 +38,6 @@ foreach name : listing.stdout().split()
     build_by_default: false,
   )
 endforeach
+
+# The same goes for this, which the program has only under ThreadSanitizer.
+static_library('c11_threads', 'sanitizers/c11_threads.c', build_by_default: false)

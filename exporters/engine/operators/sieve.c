@@ -47,7 +47,7 @@ static void sift_shard(Shard *shard, size_t budget, KeyRows rows, Sifted *out, A
         bool is_new = offsets[i] >= unseen;
         kept->rows[kept->count] = rows.rows[i];
         kept->count += is_new;
-        unseen = is_new & !shard->full ? offsets[i] + 1 : unseen;
+        unseen = (is_new & !shard->full) ? offsets[i] + 1 : unseen;
     }
 }
 
