@@ -162,19 +162,26 @@ void key_table_find(KeyTable *table, KeyRows rows, bool adding, size_t *offsets)
     }
 }
 
+size_t key_table_sift(KeyTable *table, KeyRows rows, bool adding, uint32_t *kept, Arena *scratch)
+{
+    size_t *offsets = ARENA_UNINIT(scratch, size_t, rows.count);
+    size_t unseen = table->entries.size, count = 0;
+    key_table_find(table, rows, adding, offsets);
+    /* An absent key's offset is past every entry's too. */
+    for (size_t i = 0; i < rows.count; i++) {
+        bool is_new = offsets[i] >= unseen;
+        kept[count] = rows.rows[i];
+        count += is_new;
+        unseen = (is_new & adding) ? offsets[i] + 1 : unseen;
+    }
+    return count;
+}
+
 size_t key_table_keep_new(KeyTable *table, const Str *keys, size_t key_count, uint32_t *rows,
                           size_t count, Arena *scratch)
 {
-    size_t *offsets = ARENA_UNINIT(scratch, size_t, count), unseen = table->entries.size, kept = 0;
-    key_table_find(table, (KeyRows){keys, keys_hash(keys, key_count, scratch), rows, count}, true,
-                   offsets);
-    for (size_t i = 0; i < count; i++) {
-        if (offsets[i] >= unseen) {
-            unseen = offsets[i] + 1;
-            rows[kept++] = rows[i];
-        }
-    }
-    return kept;
+    KeyRows all = {keys, keys_hash(keys, key_count, scratch), rows, count};
+    return key_table_sift(table, all, true, rows, scratch);
 }
 
 Selection *shards_deal(const uint64_t *hashes, Selection rows, size_t shard_count, Arena *arena)

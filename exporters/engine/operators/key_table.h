@@ -31,6 +31,9 @@ typedef struct KeyRows {
 /* Sets offsets[i] for each of the rows. An unknown key is added if `adding`, or else KEY_ABSENT. */
 void key_table_find(KeyTable *table, KeyRows rows, bool adding, size_t *offsets);
 
+/* Lists in `kept`, which may be the rows themselves, those whose keys it lacked: if `adding`, only
+ * the first of each. Returns how many. */
+size_t key_table_sift(KeyTable *table, KeyRows rows, bool adding, uint32_t *kept, Arena *scratch);
 /* Adds the keys, and keeps in `rows` only those that were new. Returns how many. */
 size_t key_table_keep_new(KeyTable *table, const Str *keys, size_t key_count, uint32_t *rows,
                           size_t count, Arena *scratch);

@@ -38,17 +38,10 @@ void sieve_free(Sieve *sieve)
 
 static void sift_shard(Shard *shard, size_t budget, KeyRows rows, Sifted *out, Arena *arena)
 {
-    size_t *offsets = ARENA_UNINIT(arena, size_t, rows.count), unseen = shard->table.entries.size;
     shard->full |= key_table_bytes_after(&shard->table, rows.count) > budget;
-    key_table_find(&shard->table, rows, !shard->full, offsets);
     Selection *kept = shard->full ? &out->unknown : &out->fresh;
-    /* An absent key's offset is past every entry's too. */
-    for (size_t i = 0; i < rows.count; i++) {
-        bool is_new = offsets[i] >= unseen;
-        kept->rows[kept->count] = rows.rows[i];
-        kept->count += is_new;
-        unseen = (is_new & !shard->full) ? offsets[i] + 1 : unseen;
-    }
+    kept->count +=
+        key_table_sift(&shard->table, rows, !shard->full, kept->rows + kept->count, arena);
 }
 
 Sifted sieve_sift(Sieve *sieve, const Str *keys, size_t key_count, Selection rows, Arena *arena)
