@@ -19,8 +19,8 @@ typedef enum SimdLevel { SIMD_PLAIN, SIMD_BASELINE, SIMD_AVX2, SIMD_AVX512 } Sim
 extern SimdLevel simd_level;
 
 #define SIMD_DECLARE(result, name, parameters)                                                     \
-    result name##_plain parameters, name##_baseline parameters, name##_avx2 parameters,            \
-        name##_avx512 parameters
+    __typeof__(result) name##_plain parameters, name##_baseline parameters,                        \
+        name##_avx2 parameters, name##_avx512 parameters
 #define SIMD_CALL_PORTABLE(name) (simd_level == SIMD_PLAIN ? name##_plain : name##_baseline)
 #ifdef __x86_64__
 #define SIMD_CALL(name)                                                                            \
@@ -52,6 +52,13 @@ extern SimdLevel simd_level;
 #include <arm_neon.h>
 #define SIMD_BUILD_NEON
 #endif
+#endif
+
+/* For arithmetic on a column, where the widest vector is best. */
+#ifdef SIMD_BUILD_AVX512
+#define WIDE_BYTES 64
+#else
+#define WIDE_BYTES LANE_COUNT
 #endif
 
 typedef uint8_t Lanes __attribute__((vector_size(LANE_COUNT)));

@@ -40,17 +40,11 @@ int value_compare(const Type *type, Value a, Value b)
     return compare_lists(type, a.list, b.list);
 }
 
-Value value_copy(const Type *type, Value value, Arena *arena)
+List list_copy(const Type *type, List list, Arena *arena)
 {
-    if (value.is_null)
-        return VALUE_NULL;
-    if (type_layout(type) == LAYOUT_TEXT)
-        value.text = arena_copy(arena, value.text);
-    if (type_is_nested(type)) {
-        Value *items = ARENA_UNINIT(arena, Value, value.list.count);
-        for (size_t i = 0; i < value.list.count; i++)
-            items[i] = value_copy(value_item_type(type, value.list, i), value.list.items[i], arena);
-        value.list.items = items;
-    }
-    return value;
+    Value *items = ARENA_UNINIT(arena, Value, list.count);
+    const Type *alike = type->kind == TYPE_ARRAY ? type->fields->type : NULL;
+    for (size_t i = 0; i < list.count; i++)
+        items[i] = value_copy(alike ? alike : value_item_type(type, list, i), list.items[i], arena);
+    return (List){items, list.count};
 }

@@ -51,8 +51,19 @@ const Type *value_item_type(const Type *type, List list, size_t index);
 /* A total order, as in ORDER BY: NULL is least, NaN is greatest, and -0.0 equals 0.0. */
 int value_compare(const Type *type, Value a, Value b);
 
-/* A copy that borrows only from `arena`. */
-Value value_copy(const Type *type, Value value, Arena *arena);
+/* Copies that borrow only from `arena`. */
+List list_copy(const Type *type, List list, Arena *arena);
+
+static ALWAYS_INLINE Value value_copy(const Type *type, Value value, Arena *arena)
+{
+    if (value.is_null)
+        return VALUE_NULL;
+    if (type_layout(type) == LAYOUT_TEXT)
+        value.text = arena_copy(arena, value.text);
+    else if (type_is_nested(type))
+        value.list = list_copy(type, value.list, arena);
+    return value;
+}
 
 static inline int real_compare(double a, double b)
 {

@@ -1,15 +1,5 @@
 #include "base/vector.h"
 
-size_t layout_width(Layout layout)
-{
-    static const size_t widths[] = {
-        [LAYOUT_FLAG] = sizeof(bool),   [LAYOUT_INTEGER] = sizeof(int64_t),
-        [LAYOUT_REAL] = sizeof(double), [LAYOUT_WIDE] = sizeof(Int128),
-        [LAYOUT_TEXT] = sizeof(Str),    [LAYOUT_LIST] = sizeof(List),
-    };
-    return widths[layout];
-}
-
 static size_t slot_width(const Vector *vector)
 {
     return layout_width(vector_layout(vector));
@@ -49,11 +39,6 @@ Vector vector_new_nullable(const Type *type, size_t rows, Arena *arena)
     return vector;
 }
 
-static Value null_filler(const Vector *vector)
-{
-    return vector_layout(vector) == LAYOUT_TEXT ? (Value){.text = STR_EMPTY} : (Value){.wide = 0};
-}
-
 static ALWAYS_INLINE void fill(char *slots, const Value *value, size_t rows, size_t width)
 {
     for (size_t row = 0; row < rows; row++)
@@ -65,26 +50,10 @@ Vector vector_repeat(const Type *type, Value value, size_t rows, Arena *arena)
     Vector vector = vector_new(type, rows, arena);
     if (value.is_null) {
         vector.nulls = memset(ARENA_UNINIT(arena, bool, rows), true, rows);
-        value = null_filler(&vector);
+        value = vector_filler(&vector);
     }
     WITH_WIDTH(&vector, fill(vector.slots, &value, rows, width));
     return vector;
-}
-
-Value vector_get(const Vector *vector, size_t row)
-{
-    Value value = {.wide = 0, .is_null = vector_is_null(vector, row)};
-    WITH_WIDTH(vector, memcpy(&value, slot(vector, row, width), width));
-    return value;
-}
-
-void vector_set(Vector *vector, size_t row, Value value)
-{
-    if (vector->nulls)
-        vector->nulls[row] = value.is_null;
-    if (value.is_null)
-        value = null_filler(vector);
-    WITH_WIDTH(vector, memcpy(slot(vector, row, width), &value, width));
 }
 
 void vector_set_null(Vector *vector, size_t row)

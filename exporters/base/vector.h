@@ -44,7 +44,32 @@ static inline bool vector_is_null(const Vector *vector, size_t row)
     return vector->nulls && vector->nulls[row];
 }
 
-size_t layout_width(Layout layout);
+static inline size_t layout_width(Layout layout)
+{
+    static const size_t widths[] = {
+        [LAYOUT_FLAG] = sizeof(bool),   [LAYOUT_INTEGER] = sizeof(int64_t),
+        [LAYOUT_REAL] = sizeof(double), [LAYOUT_WIDE] = sizeof(Int128),
+        [LAYOUT_TEXT] = sizeof(Str),    [LAYOUT_LIST] = sizeof(List),
+    };
+    return widths[layout];
+}
+
+/* The slot of a NULL row. */
+static inline Value vector_filler(const Vector *vector)
+{
+    return vector_layout(vector) == LAYOUT_TEXT ? (Value){.text = STR_EMPTY} : (Value){.wide = 0};
+}
+
+/* With a constant size for each memcpy(), which is then one move. */
+static ALWAYS_INLINE void slot_copy(void *to, const void *from, size_t width)
+{
+    if (width == 8)
+        memcpy(to, from, 8);
+    else if (width == 16)
+        memcpy(to, from, 16);
+    else
+        memcpy(to, from, 1);
+}
 
 /* With slots that the caller must fill, and no NULLs. */
 Vector vector_new(const Type *type, size_t rows, Arena *arena);
@@ -53,8 +78,24 @@ Vector vector_new_nullable(const Type *type, size_t rows, Arena *arena);
 Vector vector_repeat(const Type *type, Value value, size_t rows, Arena *arena);
 
 /* Of a printed vector, these get and set the text. */
-Value vector_get(const Vector *vector, size_t row);
-void vector_set(Vector *vector, size_t row, Value value);
+static inline Value vector_get(const Vector *vector, size_t row)
+{
+    Value value = {.wide = 0, .is_null = vector_is_null(vector, row)};
+    size_t width = layout_width(vector_layout(vector));
+    slot_copy(&value, (const char *)vector->slots + row * width, width);
+    return value;
+}
+
+static inline void vector_set(Vector *vector, size_t row, Value value)
+{
+    if (vector->nulls)
+        vector->nulls[row] = value.is_null;
+    if (value.is_null)
+        value = vector_filler(vector);
+    size_t width = layout_width(vector_layout(vector));
+    slot_copy((char *)vector->slots + row * width, &value, width);
+}
+
 void vector_set_null(Vector *vector, size_t row);
 
 /* The rows from `first` on, with no copy. */

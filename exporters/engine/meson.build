@@ -25,6 +25,7 @@ sources += files(
   'operators/functions/collect.c',
   'operators/functions/extremes.c',
   'operators/functions/percentile.c',
+  'operators/functions/pile.c',
   'operators/functions/statistics.c',
   'operators/functions/tables.c',
   'operators/functions/windows.c',
@@ -66,3 +67,4 @@ sources += files(
   'streaming/union_all.c',
   'streaming/values.c',
 )
+simd_sources += files('operators/key_table_simd.c')

@@ -24,5 +24,6 @@ sources += files(
   'zone_file.c',
 )
 simd_sources += files(
+  'real_simd.c',
   'text_column_simd.c',
 )

@@ -240,22 +240,12 @@ static ALWAYS_INLINE char *print_few_decimals(char *out, double magnitude)
     return out + 9 - __builtin_clzll((decimals ^ EACH_BYTE('0')) | 1) / 8;
 }
 
-/* How many of a word's digits remain without the zeros that end it. */
-static ALWAYS_INLINE int count_to_last_nonzero(uint64_t word)
-{
-    uint64_t values = word ^ EACH_BYTE('0');
-    return values ? 8 - __builtin_clzll(values) / 8 : 0;
-}
-
 static ALWAYS_INLINE RealText text_of(RealDigits value)
 {
     int count = digit_count(value.digits), whole = count + value.exponent;
     uint64_t all = value.digits * powers_of_ten[REAL_MOST_DIGITS - count];
     uint64_t top = all / 1000000000, rest = all - top * 1000000000, middle = rest / 10;
-    uint64_t first = eight_digits(top), second = eight_digits(middle), last = rest - middle * 10;
-    count = MAX(count_to_last_nonzero(first), (middle != 0) * (8 + count_to_last_nonzero(second)));
-    count = MAX(count, (last != 0) * REAL_MOST_DIGITS);
-    return (RealText){first, second, (char)('0' + last), count, whole};
+    return real_text_of(eight_digits(top), eight_digits(middle), rest - middle * 10, whole);
 }
 
 char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind)

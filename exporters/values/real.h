@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/simd.h"
 #include "values/digits.h"
 
 #define REAL_MOST_DIGITS 17
@@ -36,6 +37,10 @@ static inline bool real_scale_quickly(double value, int places, int64_t *out)
 /* `3.0`, `1.0E7`, `-0.0`, `NaN`, `Infinity`. Returns the end of what it wrote. */
 char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind);
 
+/* The same for up to REALS_AT_ONCE doubles, end to end, with REAL_TEXT_MAX of room for each. */
+#define REALS_AT_ONCE 64
+SIMD_DECLARE(char *, doubles_print, (char *out, const double *values, size_t count, Str *texts));
+
 /* REAL_MOST_DIGITS as text: `count` of them, the first of which is not zero, and then zeros. */
 typedef struct RealText {
     uint64_t first, second;
@@ -43,6 +48,18 @@ typedef struct RealText {
     int count;
     int whole; /* How many stand before the point; it may be negative. */
 } RealText;
+
+/* `last` is a number, and the others are text. */
+static ALWAYS_INLINE RealText real_text_of(uint64_t first, uint64_t second, uint64_t last,
+                                           int whole)
+{
+    uint64_t early = first ^ EACH_BYTE('0'), late = second ^ EACH_BYTE('0');
+    /* Chosen by masks, since a branch would often be wrong. */
+    uint64_t is_short = -(uint64_t)(late == 0);
+    int count = 16 - (int)(is_short & 8) - (__builtin_clzll(late | (early & is_short)) >> 3);
+    count = MAX(count, (last != 0) * REAL_MOST_DIGITS);
+    return (RealText){first, second, (char)('0' + last), count, whole};
+}
 
 /* Lays them out as real_print() does. Every length takes the same steps, since a branch on it would
  * often be wrong. */

@@ -64,6 +64,16 @@ static ALWAYS_INLINE void print_shorts(Vector vector, TypeKind kind, size_t rows
     }
 }
 
+static void print_doubles(const double *values, size_t rows, Arena *arena, Str *texts)
+{
+    for (size_t row = 0; row < rows; row += REALS_AT_ONCE) {
+        size_t count = MIN(rows - row, REALS_AT_ONCE);
+        char *start = arena_reserve(arena, count * REAL_TEXT_MAX);
+        char *end = SIMD_CALL(doubles_print)(start, values + row, count, texts + row);
+        arena_commit(arena, (size_t)(end - start));
+    }
+}
+
 static Str print_instant(Int128 instant, const TimeZone *zone, Arena *arena)
 {
     char text[TIME_TEXT_MAX];
@@ -107,6 +117,8 @@ static void print_all(const Vector *vector, size_t rows, Arena *arena, Str *text
         print_shorts(*vector, TYPE_DATE, rows, arena, texts);
     else if (kind == TYPE_DECIMAL)
         print_shorts(*vector, TYPE_DECIMAL, rows, arena, texts);
+    else if (kind == TYPE_DOUBLE && rows > 1)
+        print_doubles(vector->reals, rows, arena, texts);
     else if (kind == TYPE_BOOLEAN)
         for (size_t row = 0; row < rows; row++)
             texts[row] = print_boolean(vector->flags[row]);

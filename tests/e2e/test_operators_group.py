@@ -138,8 +138,12 @@ def test_a_wrong_call_is_refused(hivefeed, call, message):
 
 
 @pytest.mark.parametrize("name", ["percentile", "percentile_disc", "percentile_approx"])
-def test_a_percentile_that_drops_bins_as_it_goes_equals_one_that_keeps_all(hivefeed, tables, name):
-    call = f"{name}(hot, array(0, 0.001, 0.5, 0.8, 0.9001, 0.999, 1))"
+@pytest.mark.parametrize("value", ["hot", "ratio", "id", "if(id % 9 = 0, CAST('NaN' AS DOUBLE), -small)"])
+@pytest.mark.parametrize("fractions", ["0.5", "array(0, 0.001, 0.5, 0.8, 0.9001, 0.999, 1)"])
+def test_a_percentile_that_sorts_only_in_part_equals_one_that_keeps_all(
+    hivefeed, tables, name, value, fractions
+):
+    call = f"{name}({value}, {fractions})"
     grouped = tables.run(hivefeed, f"SELECT small, {call} FROM t GROUP BY small")
     windowed = f"SELECT DISTINCT * FROM (SELECT small, {call} OVER (PARTITION BY small) FROM t) u"
     assert len(grouped) == 8
@@ -169,7 +173,12 @@ def test_the_last_digits_are_those_of_hive_4(hivefeed):
 def test_hundreds_of_distinct_calls_keep_their_values_apart(hivefeed, tables):
     calls = ", ".join(f"{('count', 'sum')[n % 2]}(DISTINCT id % {n + 1})" for n in range(300))
     query = f"SELECT flag, {calls} FROM t WHERE id < 1000 GROUP BY flag"
-    tables.check(hivefeed, query, f"{query} ORDER BY flag")
+    expected = []
+    for flag in (False, True, None):  # DuckDB takes over a minute for this one.
+        ids = [row["id"] for row in tables.rows["t"][:1000] if row["flag"] is flag]
+        results = [(len, sum)[n % 2]({i % (n + 1) for i in ids}) for n in range(300)]
+        expected.append([printed(value) for value in (flag, *results)])
+    assert tables.run(hivefeed, query) == expected
 
 
 def test_each_grouping_set_counts_its_own_distinct_values(hivefeed, tables):

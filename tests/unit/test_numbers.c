@@ -78,6 +78,41 @@ TEST(reals_print_the_fewest_digits_that_libc_reads_back)
     }
 }
 
+/* Those near a power of ten or two, and those whose digits end halfway between two choices. */
+static double awkward_double(uint64_t *seed)
+{
+    uint64_t kind = test_random(seed) % 5, bits = test_random(seed);
+    if (kind == 0)
+        return random_real(seed, TYPE_DOUBLE);
+    if (kind == 1)
+        return ldexp((double)(bits >> 11), (int)(test_random(seed) % 60) - 65);
+    if (kind == 2)
+        return -ldexp((double)(bits >> (11 + bits % 40)), -(int)(test_random(seed) % 30));
+    double value = kind == 3 ? pow(10, (double)(bits % 20) - 5) : ldexp(1, (int)(bits % 60) - 12);
+    for (uint64_t steps = test_random(seed) % 20; steps; steps--)
+        value = nextafter(value, bits >> 63 ? 0 : INFINITY);
+    return value;
+}
+
+TEST(a_column_of_doubles_prints_as_each_would_alone)
+{
+    uint64_t seed = 5;
+    SimdLevel best = simd_level;
+    for (int trial = 0; trial < TRIALS; trial++, arena_reset(test_arena)) {
+        double values[REALS_AT_ONCE];
+        char text[REALS_AT_ONCE * REAL_TEXT_MAX];
+        Str texts[REALS_AT_ONCE];
+        size_t count = 1 + test_random(&seed) % REALS_AT_ONCE;
+        for (size_t i = 0; i < count; i++)
+            values[i] = awkward_double(&seed);
+        simd_level = (SimdLevel)(trial % (best + 1));
+        SIMD_CALL(doubles_print)(text, values, count, texts);
+        simd_level = best;
+        for (size_t i = 0; i < count; i++)
+            assert_str(texts[i], printed(values[i], TYPE_DOUBLE));
+    }
+}
+
 TEST(reals_parse_as_libc_does)
 {
     uint64_t seed = 2;

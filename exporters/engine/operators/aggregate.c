@@ -9,14 +9,14 @@ typedef struct Aggregation {
 } Aggregation;
 
 void grouping_update(const Grouping *grouping, const Batch *arguments, Selection rows,
-                     char *const *states, Arena *arena)
+                     char *const *states, bool has_room, Arena *arena)
 {
     for (size_t i = 0; i < grouping->call_count; i++) {
         const GroupedCall *grouped = &grouping->calls[i];
         if (grouped->at_once)
-            grouped->at_once(&(Update){call_bound(grouped->call),
-                                       arguments->columns + grouped->first_argument, rows.rows,
-                                       rows.count, states, SIZE_MAX, grouped->offset, arena});
+            (has_room && grouped->hold ? grouped->hold : grouped->at_once)(
+                &(Update){call_bound(grouped->call), arguments->columns + grouped->first_argument,
+                          rows.rows, rows.count, states, SIZE_MAX, grouped->offset, arena});
     }
 }
 
@@ -114,6 +114,7 @@ static void add_call(Grouping *grouping, const SetCall *call, Arena *arena)
     const Aggregate *aggregate = call_aggregate(call);
     GroupedCall *grouped = &grouping->calls[grouping->call_count];
     *grouped = (GroupedCall){call, grouping->state_size, aggregate->update,
+                             call->distinct ? NULL : aggregate->hold,
                              row_codec_count(grouping->arguments)};
     if (call->distinct || aggregate->collects) {
         grouped->sifted = call->distinct && aggregate->ignores_values;

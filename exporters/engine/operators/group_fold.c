@@ -50,7 +50,7 @@ static void apply(Fold *fold, size_t tag, Records records, char **states)
     Selection all = rows_with_values(&(Vector){0}, records.count, scratch);
     if (tag == PENDING_ROW) {
         Batch arguments = rows_to_batch(grouping->arguments, records, scratch);
-        grouping_update(grouping, &arguments, all, states, fold->arena);
+        grouping_update(grouping, &arguments, all, states, false, fold->arena);
         return;
     }
     const GroupedCall *grouped = &grouping->calls[tag - PENDING_VALUES];

@@ -19,7 +19,7 @@ typedef struct Prepared {
     const uint64_t *hashes;
     Selection *by_shard;
     char **states; /* By row, in its shard's turn; left NULL if the group found no room. */
-    bool overflowed;
+    bool *crowded; /* By row, once any has met a full shard. */
 } Prepared;
 
 typedef struct Hand {
@@ -61,9 +61,20 @@ static Str *keys_of_set(const Plan *plan, const Batch *batch, size_t set, Arena 
     return keys_of_batch(&keys, arena);
 }
 
-static void update_shard(const Tables *tables, Shard *shard, Prepared *prepared, Selection rows,
-                         Arena *scratch)
+static void mark_crowded(Prepared *prepared, Selection rows, Arena *arena)
 {
+    if (!prepared->crowded)
+        prepared->crowded = ARENA_ARRAY(arena, bool, prepared->arguments.rows);
+    for (size_t i = 0; i < rows.count; i++)
+        prepared->crowded[rows.rows[i]] = true;
+}
+
+static void update_shard(const Tables *tables, Shard *shard, Prepared *prepared, Selection rows,
+                         Worker *worker)
+{
+    Arena *scratch = worker->scratch;
+    if (shard->full)
+        mark_crowded(prepared, rows, tables->hands[worker->index].arena);
     size_t *offsets = ARENA_UNINIT(scratch, size_t, rows.count), found = 0;
     key_table_find(&shard->table,
                    (KeyRows){prepared->keys, prepared->hashes, rows.rows, rows.count}, !shard->full,
@@ -74,21 +85,26 @@ static void update_shard(const Tables *tables, Shard *shard, Prepared *prepared,
         prepared->states[rows.rows[i]] = key_table_state(&shard->table, offsets[i]);
         rows.rows[found++] = rows.rows[i];
     }
-    prepared->overflowed |= found < rows.count;
     rows.count = found;
-    grouping_update(tables->grouping, &prepared->arguments, rows, prepared->states, shard->arena);
+    grouping_update(tables->grouping, &prepared->arguments, rows, prepared->states, !shard->full,
+                    shard->arena);
     shard->full |= key_table_bytes(&shard->table) + shard->arena->size > tables->shard_budget;
 }
 
-static bool defer_overflow(const Grouping *grouping, const Prepared *prepared, Worker *worker,
-                           Error *err)
+static bool defer_crowded(const Tables *tables, const Prepared *prepared, Worker *worker,
+                          Error *err)
 {
-    Selection rows = {ARENA_UNINIT(worker->scratch, uint32_t, prepared->arguments.rows), 0};
-    for (size_t row = 0; row < prepared->arguments.rows; row++)
-        if (!prepared->states[row])
-            rows.rows[rows.count++] = (uint32_t)row;
-    SortRows all = {prepared->keys, NULL, grouping->arguments, &prepared->arguments};
-    return grouping_defer_some(grouping, PENDING_ROW, all, rows, worker, err);
+    size_t count = prepared->arguments.rows;
+    Selection crowded = {ARENA_UNINIT(worker->scratch, uint32_t, count), 0},
+              homeless = {ARENA_UNINIT(worker->scratch, uint32_t, count), 0};
+    for (uint32_t row = 0; row < count; row++) {
+        crowded.rows[crowded.count] = homeless.rows[homeless.count] = row;
+        crowded.count += prepared->crowded[row];
+        homeless.count += !prepared->states[row];
+    }
+    SortRows all = {prepared->keys, NULL, tables->grouping->arguments, &prepared->arguments};
+    return grouping_defer_some(tables->grouping, PENDING_ROW, all, homeless, worker, err) &&
+           group_values_add_unheld(tables->values, all.batch, all.groups, crowded, worker, err);
 }
 
 static bool take_turns(Tables *tables, Worker *worker, bool leaving, Error *err)
@@ -100,14 +116,14 @@ static bool take_turns(Tables *tables, Worker *worker, bool leaving, Error *err)
         TRY(turnstile_enter(&shard->turnstile, worker->chunk, worker, err));
         for (size_t j = 0; j < hand->prepared.count; j++, arena_release(worker->scratch, mark)) {
             Prepared *prepared = &hand->prepared.items[j];
-            update_shard(tables, shard, prepared, prepared->by_shard[i], worker->scratch);
+            update_shard(tables, shard, prepared, prepared->by_shard[i], worker);
         }
         if (leaving)
             turnstile_leave(&shard->turnstile, worker);
     }
     for (size_t j = 0; j < hand->prepared.count; j++, arena_release(worker->scratch, mark))
-        if (hand->prepared.items[j].overflowed)
-            TRY(defer_overflow(tables->grouping, &hand->prepared.items[j], worker, err));
+        if (hand->prepared.items[j].crowded)
+            TRY(defer_crowded(tables, &hand->prepared.items[j], worker, err));
     memset(&hand->prepared, 0, sizeof hand->prepared);
     arena_reset(hand->arena);
     return true;
@@ -125,7 +141,7 @@ static bool prepare_set(Tables *tables, Batch *input, Batch *arguments, size_t s
     Hand *hand = &tables->hands[worker->index];
     const Str *keys = keys_of_set(grouping->plan, input, set, worker->scratch, hand->arena);
     for (size_t i = 0; i < grouping->call_count; i++)
-        if (grouping->calls[i].values)
+        if (grouping->calls[i].values && !grouping->calls[i].hold)
             TRY(group_values_add(tables->values, i, input, keys, arguments, worker, err));
     Prepared prepared = {batch_copy(arguments, hand->arena), keys,
                          keys_hash(keys, input->rows, hand->arena)};

@@ -64,6 +64,14 @@ static Vector mark_fresh(Selection fresh, size_t rows, Arena *arena)
     return (Vector){type_of(TYPE_BOOLEAN), nulls, .flags = nulls};
 }
 
+static bool defer(GroupValues *self, size_t tag, SortRows all, Selection rows, Worker *worker,
+                  Error *err)
+{
+    if (rows.count && !self->any_deferred)
+        self->any_deferred = true;
+    return grouping_defer_some(self->grouping, tag, all, rows, worker, err);
+}
+
 bool group_values_add(GroupValues *self, size_t index, Batch *input, const Str *groups,
                       Batch *arguments, Worker *worker, Error *err)
 {
@@ -75,8 +83,7 @@ bool group_values_add(GroupValues *self, size_t index, Batch *input, const Str *
     Batch values = batch_new(row_codec_count(grouped->values), count, scratch);
     aggregate_arguments(grouped->call, input, grouped->call->args, values.columns, scratch);
     Selection rows = rows_with_values(values.columns, count, scratch);
-    /* Those of a call with a preview come in ascending order, as it is promised. */
-    bool ordered = grouped->call->distinct || grouped->at_once;
+    bool ordered = grouped->call->distinct;
     SortRows all = {groups, ordered ? keys_of_batch(&values, scratch) : NULL, grouped->values,
                     &values};
     if (grouped->sifted) {
@@ -91,7 +98,21 @@ bool group_values_add(GroupValues *self, size_t index, Batch *input, const Str *
             key_table_keep_new(&recent->table, keys_join(groups, STR_EMPTY, own, count, scratch),
                                count, rows.rows, rows.count, scratch);
     }
-    if (rows.count && !self->any_deferred)
-        self->any_deferred = true;
-    return grouping_defer_some(grouping, tag, all, rows, worker, err);
+    return defer(self, tag, all, rows, worker, err);
+}
+
+bool group_values_add_unheld(GroupValues *self, const Batch *arguments, const Str *groups,
+                             Selection rows, Worker *worker, Error *err)
+{
+    for (size_t i = 0; i < self->grouping->call_count; i++) {
+        const GroupedCall *grouped = &self->grouping->calls[i];
+        if (!grouped->hold)
+            continue;
+        Batch values = {arguments->rows, row_codec_count(grouped->values),
+                        arguments->columns + grouped->first_argument};
+        /* They come in ascending order, as a preview promises. */
+        SortRows all = {groups, keys_of_batch(&values, worker->scratch), grouped->values, &values};
+        TRY(defer(self, PENDING_VALUES + i, all, rows, worker, err));
+    }
+    return true;
 }

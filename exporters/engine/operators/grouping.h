@@ -34,7 +34,8 @@ typedef struct GroupedCall {
     size_t offset; /* Of its state among the group's. */
     /* What sees its rows in input order: its update, its preview, or NULL for nothing. */
     void (*at_once)(const Update *update);
-    size_t first_argument; /* For that, among Grouping.arguments. */
+    void (*hold)(const Update *update); /* Optional: instead, for rows that are not deferred. */
+    size_t first_argument;              /* For that, among Grouping.arguments. */
     RowCodec *values; /* Only if it is deferred: its state would grow, so the fold updates it. */
     /* count(DISTINCT): it counts each new value at once, and defers only what finds no room. */
     bool sifted;
@@ -51,7 +52,7 @@ typedef struct Grouping {
 
 /* `arguments` has the fields of Grouping.arguments, and `states` is by row. */
 void grouping_update(const Grouping *grouping, const Batch *arguments, Selection rows,
-                     char *const *states, Arena *arena);
+                     char *const *states, bool has_room, Arena *arena);
 /* Finishes groups that have met all their rows. */
 MUST_USE bool grouping_finish(const Grouping *grouping, const Str *keys, char *const *states,
                               size_t count, Worker *worker, Error *err);
@@ -66,6 +67,9 @@ GroupValues *group_values_new(const Grouping *grouping, size_t budget);
 /* Takes the values of call `index`, and sets its column of `arguments` if it is sifted. */
 MUST_USE bool group_values_add(GroupValues *self, size_t index, Batch *input, const Str *groups,
                                Batch *arguments, Worker *worker, Error *err);
+/* For the calls that hold values, takes those of these rows, which found no room. */
+MUST_USE bool group_values_add_unheld(GroupValues *self, const Batch *arguments, const Str *groups,
+                                      Selection rows, Worker *worker, Error *err);
 bool group_values_close(GroupValues *self); /* Frees it, and says whether it deferred any. */
 
 /* Drains and frees `input`, and leaves every group in `results`. */

@@ -8,7 +8,7 @@
 
 typedef struct KeyTable {
     size_t state_size, count;
-    Region entries, slots;
+    Region entries, buckets;
 } KeyTable;
 
 #define KEY_ABSENT SIZE_MAX

@@ -7,7 +7,6 @@
  * descending key has every bit flipped. */
 #include "engine/operators/keys.h"
 
-#include <math.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -16,7 +15,6 @@
 
 enum { TAG_END = 0, TAG_NULL_FIRST = 1, TAG_VALUE = 0x80, TAG_NULL_LAST = 0xFF, ESCAPE = 1 };
 
-#define SIGN_BIT (UINT64_C(1) << 63)
 #define SCALAR_BYTES 18 /* The most that a value of fixed size takes. */
 #define SCRIBBLE 8
 
@@ -41,12 +39,8 @@ static ALWAYS_INLINE char *put_wide(char *out, Int128 value)
 
 static ALWAYS_INLINE char *put_real(char *out, double value, Packing packing)
 {
-    if (!packing.exact)
-        value = isnan(value) ? NAN : value + 0.0; /* Adding zero turns -0.0 into 0.0. */
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
     *out = (char)TAG_VALUE;
-    key_word_store(out + 1, bits & SIGN_BIT ? ~bits : bits | SIGN_BIT);
+    key_word_store(out + 1, word_of_real(packing.exact ? value : real_in_one_form(value)));
     return out + 9;
 }
 
@@ -227,11 +221,8 @@ static ALWAYS_INLINE Int128 take_integer(const char **cursor)
 
 static double take_real(const char **cursor)
 {
-    uint64_t bits = key_word(*cursor + 1);
-    bits = bits & SIGN_BIT ? bits ^ SIGN_BIT : ~bits;
+    double value = real_of_word(key_word(*cursor + 1));
     *cursor += 9;
-    double value;
-    memcpy(&value, &bits, sizeof value);
     return value;
 }
 

@@ -58,6 +58,28 @@ static ALWAYS_INLINE void key_word_store(char *bytes, uint64_t word)
     word_store(bytes, __builtin_bswap64(word));
 }
 
+/* There is one NaN, and adding zero turns -0.0 into 0.0. */
+static ALWAYS_INLINE double real_in_one_form(double value)
+{
+    return __builtin_isnan(value) ? __builtin_nan("") : value + 0.0;
+}
+
+/* A double's bits, changed so that they order as unsigned, and back. */
+static ALWAYS_INLINE uint64_t word_of_real(double value)
+{
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (uint64_t)(bits ^ (bits >> 63 | INT64_MIN));
+}
+
+static ALWAYS_INLINE double real_of_word(uint64_t word)
+{
+    int64_t bits = (int64_t)word ^ (~(int64_t)word >> 63 | INT64_MIN);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* memcpy() without a call for short texts. It may read and write STR_SLACK past the ends. */
 static ALWAYS_INLINE char *copy_loosely(char *out, Str text)
 {

@@ -35,6 +35,11 @@ void region_grow(Region *region, size_t extra)
     region->capacity = mapped - STR_SLACK;
 }
 
+void region_populate(const Region *region)
+{
+    madvise(region->data, region->size, MADV_POPULATE_WRITE);
+}
+
 size_t memory_budget(const Runtime *runtime, uint64_t share)
 {
     double whole = (double)MAX(runtime->memory, 1);

@@ -15,6 +15,9 @@ void region_free(Region *region);
 
 void region_grow(Region *region, size_t extra); /* May move the data. */
 
+/* For one that is read before it is written, which would fault each page twice. */
+void region_populate(const Region *region);
+
 /* Makes room for `extra` more bytes and returns where they go. The caller adds to `size`. */
 static inline void *region_reserve(Region *region, size_t extra)
 {

@@ -42,16 +42,6 @@ size_t row_codec_count(const RowCodec *codec)
     return codec->fields.count;
 }
 
-static ALWAYS_INLINE void copy_slot(void *to, const void *from, size_t width)
-{
-    if (width == 8)
-        memcpy(to, from, 8);
-    else if (width == 16)
-        memcpy(to, from, 16);
-    else
-        memcpy(to, from, 1);
-}
-
 static Str *slots_as_bytes(const Vector *vector, size_t rows, Arena *arena)
 {
     Str *texts = ARENA_UNINIT(arena, Str, rows);
@@ -59,7 +49,7 @@ static Str *slots_as_bytes(const Vector *vector, size_t rows, Arena *arena)
     char *bytes = arena_alloc(arena, rows, width + 1);
     for (size_t row = 0; row < rows; row++, bytes += width + 1) {
         *bytes = 0;
-        copy_slot(bytes + 1, (const char *)vector->slots + row * width, width);
+        slot_copy(bytes + 1, (const char *)vector->slots + row * width, width);
         texts[row] = (Str){bytes, vector_is_null(vector, row) ? 0 : width + 1};
     }
     return texts;
@@ -148,7 +138,7 @@ static Vector unpack_slots(const Vector *bytes, size_t rows, Arena *arena)
     uint32_t *printed_rows = ARENA_UNINIT(arena, uint32_t, rows);
     for (size_t row = 0; row < rows; row++) {
         const char *field = bytes->texts[row].size ? bytes->texts[row].data : str_padding;
-        copy_slot((char *)vector.slots + row * width, field + 1, width);
+        slot_copy((char *)vector.slots + row * width, field + 1, width);
         printed_rows[printed_count] = (uint32_t)row;
         printed_count += *field != 0;
     }

@@ -30,9 +30,9 @@ typedef struct Aggregate {
     void (*merge)(const BoundFunction *bound, void *into, const void *from, Arena *arena);
     /* *out arrives NULL. More rows may follow. */
     bool (*result)(const Finish *finish, void *state, Value *out);
-    /* Optional, for a collector that needs less memory if it is first shown all its rows here. They
-     * then come to update() in ascending order. */
-    void (*preview)(const Update *update);
+    /* Optional, for a collector that ignores order and will give one result. It holds rows while
+     * there is room. The rest it is first shown, and then gets in update(), in ascending order. */
+    void (*hold)(const Update *update), (*preview)(const Update *update);
     bool collects;        /* Its state grows with its rows. */
     bool ignores_repeats; /* DISTINCT would change nothing. */
     bool ignores_values;
@@ -61,10 +61,18 @@ static ALWAYS_INLINE void update_each(const Update *shared,
 {
     const Update update = *shared;
     const bool *nulls = update.args[0].nulls;
-    for (size_t i = 0; i < update.count; i++) {
-        size_t row = update.rows[i];
-        if (!nulls || !nulls[row])
-            step(&update, update.states[row & update.state_mask] + update.offset, row);
+    uint32_t kept[256];
+    for (size_t done = 0; done < update.count; done += COUNT_OF(kept)) {
+        const uint32_t *rows = update.rows + done;
+        size_t count = MIN(update.count - done, COUNT_OF(kept));
+        if (nulls) { /* They fall in no pattern that a branch could learn. */
+            const uint32_t *end = rows + count;
+            for (count = 0; rows < end; count += !nulls[*rows++])
+                kept[count] = *rows;
+            rows = kept;
+        }
+        for (size_t i = 0; i < count; i++)
+            step(&update, update.states[rows[i] & update.state_mask] + update.offset, rows[i]);
     }
 }
 

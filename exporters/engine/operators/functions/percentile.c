@@ -3,6 +3,8 @@
 
 #include "engine/functions/cast.h"
 #include "engine/operators/functions/aggregate.h"
+#include "engine/operators/functions/pile.h"
+#include "engine/operators/keys.h"
 
 #define LEAST_TO_THIN 512
 
@@ -15,7 +17,9 @@ typedef struct Histogram {
     ARRAY(Bin) bins;
     size_t settled; /* This many at the start are in order and all differ. */
     uint64_t total;
-    uint64_t previewed; /* If not zero, the total to come, in ascending order. */
+    uint64_t previewed; /* If not zero, how many rows come in ascending order, in all. */
+    /* Those that were held. Once the pile is sorted, `next` and `end` are what is left of it. */
+    Pile held;
 } Histogram;
 
 static int compare_bins(const void *a, const void *b)
@@ -70,30 +74,76 @@ static bool is_unwanted(const List *fractions, uint64_t total, uint64_t first, u
 }
 
 /* Once a greater value comes, the last two bins become one unless either is wanted. */
-static void add_ascending(Histogram *histogram, double value, const Update *update)
+static void add_ascending(Histogram *histogram, Bin bin, const List *fractions, Arena *arena)
 {
     size_t count = histogram->bins.count;
     Bin *bins = histogram->bins.items;
-    if (count && real_compare(bins[count - 1].value, value) == 0) {
-        bins[count - 1].count++;
+    if (count && real_compare(bins[count - 1].value, bin.value) == 0) {
+        bins[count - 1].count += bin.count;
     } else {
         uint64_t rows = count >= 2 ? bins[count - 2].count + bins[count - 1].count : 0;
-        if (rows && is_unwanted(update->bound->prepared, histogram->previewed,
-                                histogram->total - rows, histogram->total))
+        if (rows &&
+            is_unwanted(fractions, histogram->previewed, histogram->total - rows, histogram->total))
             bins[--histogram->bins.count - 1] = (Bin){bins[count - 1].value, rows};
-        ARRAY_PUSH(update->arena, &histogram->bins, (Bin){value, 1});
+        ARRAY_PUSH(arena, &histogram->bins, bin);
     }
-    histogram->total++;
+    histogram->total += bin.count;
     histogram->settled = histogram->bins.count;
+}
+
+typedef struct Wanted {
+    const List *fractions;
+    uint64_t total, unheld;
+} Wanted;
+
+/* Any number of the rows that were not held may come before these. */
+static bool includes_held(const void *context, uint64_t first, uint64_t last)
+{
+    const Wanted *wanted = context;
+    return !is_unwanted(wanted->fractions, wanted->total, first, last + wanted->unheld + 1);
+}
+
+/* Adds the held values up to that of this word. */
+static void add_held(Histogram *histogram, uint64_t most, const List *fractions, Arena *arena)
+{
+    Pile *held = &histogram->held;
+    if (held->newest) {
+        size_t count = pile_count(held);
+        Wanted wanted = {fractions, histogram->previewed + count, histogram->previewed};
+        uint64_t *words = pile_sort(held, (WantedRanks){includes_held, &wanted}, arena);
+        *held = (Pile){NULL, words, words + count};
+        histogram->previewed = wanted.total;
+    }
+    while (held->next != held->end && *held->next <= most) {
+        uint64_t *first = held->next, *after = first + 1;
+        while (after != held->end && *after == *first)
+            after++;
+        held->next = after;
+        add_ascending(histogram, (Bin){real_of_word(*first), (uint64_t)(after - first)}, fractions,
+                      arena);
+    }
 }
 
 static void percentile_step(const Update *update, void *state, size_t row)
 {
-    double value = update->args->reals[row] + 0.0;
-    if (((Histogram *)state)->previewed)
-        add_ascending(state, value, update);
-    else
-        add_bin(state, (Bin){value, 1}, update->arena);
+    Bin bin = {real_in_one_form(update->args->reals[row]), 1};
+    if (((Histogram *)state)->previewed) {
+        add_held(state, word_of_real(bin.value), update->bound->prepared, update->arena);
+        add_ascending(state, bin, update->bound->prepared, update->arena);
+    } else {
+        add_bin(state, bin, update->arena);
+    }
+}
+
+static void hold_step(const Update *update, void *state, size_t row)
+{
+    pile_add(&((Histogram *)state)->held, word_of_real(real_in_one_form(update->args->reals[row])),
+             update->arena);
+}
+
+static void percentile_hold(const Update *update)
+{
+    update_each(update, hold_step);
 }
 
 static void preview_step(UNUSED const Update *update, void *state, UNUSED size_t row)
@@ -150,10 +200,11 @@ static double percentile_of(const Histogram *histogram, double fraction, int var
 static bool percentile_result(const Finish *finish, void *state, Value *out)
 {
     Histogram *histogram = state;
+    const List *fractions = finish->bound->prepared;
+    add_held(histogram, UINT64_MAX, fractions, finish->arena);
     if (histogram->total == 0)
         return true;
     settle(histogram);
-    const List *fractions = finish->bound->prepared;
     Value *results = ARENA_ARRAY(finish->arena, Value, fractions->count);
     for (size_t i = 0; i < fractions->count; i++)
         results[i].real =
@@ -163,8 +214,9 @@ static bool percentile_result(const Finish *finish, void *state, Value *out)
     return true;
 }
 
-const Aggregate percentile_aggregate = {sizeof(Histogram), percentile_update,  percentile_merge,
-                                        percentile_result, percentile_preview, .collects = true};
+const Aggregate percentile_aggregate = {sizeof(Histogram), percentile_update, percentile_merge,
+                                        percentile_result, percentile_hold,   percentile_preview,
+                                        .collects = true};
 
 static bool fail_fraction(const BoundFunction *bound, Error *err)
 {
