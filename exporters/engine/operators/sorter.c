@@ -2,45 +2,25 @@
 
 #include <uv.h>
 
-#include "base/limits.h"
-#include "engine/operators/radix.h"
-#include "engine/operators/region.h"
+#include "engine/operators/lane.h"
 #include "engine/operators/runs.h"
 
 #define LEAST_WORKER_BUDGET (64 * KIB)
-#define FIRST_CAPACITY MIB
 #define CHUNK_WEIGHT (384 * KIB)
 #define MOST_CHUNK_ROWS 8192
-#define HEAVY_ROW (4 * KIB)
 #define HEAVY_CHUNK (4 * MIB)
 #define LEAST_ROWS_TO_TRIM 2048
 #define SLICE_ROWS 65536
 
-typedef struct Weights {
-    uint64_t rows, total, heaviest, of_heavy_rows;
-} Weights;
-
-/* What one worker has added. Until they are sorted, its entries hold offsets, as `records` moves.
- */
-typedef struct Lane {
-    Region records, entries;
-    uint64_t sequence;
-    Weights weights;
-    Buffer cutoff; /* For a top without groups: a row with a greater key cannot be in it. */
-    char apart[CACHE_LINE]; /* Keeps workers off each other's cache lines. */
-} Lane;
-
-typedef struct LaneEntry {
-    uint64_t word, offset;
-} LaneEntry;
-
 struct Sorter {
     Runtime *runtime;
-    size_t budget, lane_budget;
+    size_t budget;
     Lane *lanes;
-    uv_mutex_t lock; /* Guards `runs` while rows are added. */
-    Runs runs;       /* At most one, once finished. */
-    Region order;    /* If nothing was spilled, pointers to the records. */
+    atomic_bool stretched; /* So far, every lane is. */
+    uv_mutex_t lock;       /* Guards `runs` while rows are added. */
+    Runs runs;             /* At most one, once finished. */
+    Region order;          /* If nothing was spilled, pointers to the records or stretches. */
+    StretchIndex stretches;
     uint64_t count;
     size_t chunk_rows;
 };
@@ -49,20 +29,16 @@ Sorter *sorter_new(Runtime *runtime, size_t budget, uint64_t top)
 {
     Sorter *sorter = NEW(Sorter);
     sorter->runtime = runtime;
-    sorter->lane_budget = MAX(budget / runtime->threads, LEAST_WORKER_BUDGET);
-    sorter->budget = sorter->lane_budget * runtime->threads;
+    size_t lane_budget = MAX(budget / runtime->threads, LEAST_WORKER_BUDGET);
+    sorter->budget = lane_budget * runtime->threads;
+    sorter->stretched = top == NO_LIMIT;
     sorter->lanes = NEW_ARRAY(Lane, runtime->threads);
-    size_t block_size = MIN(MAX(sorter->lane_budget / 128, 4 * KIB), 64 * KIB);
+    for (size_t i = 0; i < runtime->threads; i++)
+        sorter->lanes[i] = (Lane){lane_budget, .stretched = true};
+    size_t block_size = MIN(MAX(lane_budget / 128, 4 * KIB), 64 * KIB);
     sorter->runs = (Runs){spill_new(runtime), .block_size = block_size, .top = top};
     uv_mutex_init(&sorter->lock);
     return sorter;
-}
-
-static void lane_free(Lane *lane)
-{
-    region_free(&lane->records);
-    region_free(&lane->entries);
-    buffer_free(&lane->cutoff);
 }
 
 void sorter_free(Sorter *sorter)
@@ -74,42 +50,18 @@ void sorter_free(Sorter *sorter)
     free(sorter->lanes);
     runs_free(&sorter->runs);
     region_free(&sorter->order);
+    region_free(&sorter->stretches.starts);
     uv_mutex_destroy(&sorter->lock);
     free(sorter);
 }
 
-static size_t lane_count(const Lane *lane)
-{
-    return lane->entries.size / sizeof(LaneEntry);
-}
-
-/* `out` may be the lane's own entries. */
-static void lane_resolve(const Lane *lane, SortEntry *out)
-{
-    for (size_t i = 0, count = lane_count(lane); i < count; i++) {
-        LaneEntry entry;
-        memcpy(&entry, lane->entries.data + i * sizeof entry, sizeof entry);
-        out[i] = (SortEntry){entry.word, (const Record *)(lane->records.data + entry.offset)};
-    }
-}
-
-static const SortEntry *lane_sort(Lane *lane)
-{
-    SCOPED_REGION spare = {0};
-    SortEntry *entries = (SortEntry *)lane->entries.data;
-    lane_resolve(lane, entries);
-    radix_sort(entries, region_reserve(&spare, lane->entries.size), lane_count(lane));
-    return entries;
-}
-
 static bool lane_spill(Sorter *sorter, Lane *lane, Error *err)
 {
-    size_t count = lane_count(lane);
+    size_t count = lane->rows;
     if (count == 0)
         return true;
     Runs *runs = &sorter->runs;
-    const SortEntry *entries = lane_sort(lane);
-    lane->records.size = lane->entries.size = 0;
+    const SortEntry *entries = lane_take_sorted(lane);
     SCOPED_RUN_WRITER writer = {runs->spill, runs->block_size, runs->top};
     for (size_t i = 0; i < count; i++) {
         const char *ahead = (const char *)entries[MIN(i + PREFETCH_DISTANCE, count - 1)].record;
@@ -126,75 +78,19 @@ static bool lane_spill(Sorter *sorter, Lane *lane, Error *err)
     return true;
 }
 
-static ALWAYS_INLINE void lane_keep(Lane *lane, const Record *record)
+static bool add_arrival(Sorter *sorter, Lane *lane, Arrival *arrival, Arena *scratch, Error *err)
 {
-    *(LaneEntry *)region_extend(&lane->entries, sizeof(LaneEntry)) =
-        (LaneEntry){key_word(record->key), lane->records.size};
-    lane->records.size += record->size;
-}
-
-/* Keeps the lane's first `top` rows, and learns the key that later rows must beat. */
-static void lane_trim(Lane *lane, size_t top)
-{
-    const SortEntry *entries = lane_sort(lane);
-    SCOPED_BUFFER kept = {0};
-    for (size_t i = 0; i < top; i++)
-        buffer_append(&kept, record_bytes(entries[i].record));
-    lane->cutoff.size = 0;
-    buffer_append(&lane->cutoff, record_order(entries[top - 1].record));
-    lane->records.size = lane->entries.size = 0;
-    memcpy(lane->records.data, buffer_str(&kept).data, kept.size);
-    for (size_t i = 0; i < top; i++)
-        lane_keep(lane, (const Record *)(lane->records.data + lane->records.size));
-}
-
-static ALWAYS_INLINE bool lane_make_room(Sorter *sorter, Lane *lane, size_t bound, Error *err)
-{
-    if (UNLIKELY(bound > LIMIT_ROW_BYTES))
-        return fail(err, ERROR_DATA, "cannot hold a row of more than %zu MiB",
-                    LIMIT_ROW_BYTES / MIB);
-    /* Sorting needs a second array of entries. */
-    if (UNLIKELY(lane->records.size + 2 * lane->entries.size + bound > sorter->lane_budget))
+    if (sorter->stretched) {
+        if (lane_add_stretches(lane, arrival, scratch))
+            return true;
+        sorter->stretched = false;
+    }
+    for (;;) {
+        TRY(lane_add(lane, arrival, err));
+        if (arrival->taken == arrival->rows.batch->rows)
+            return true;
         TRY(lane_spill(sorter, lane, err));
-    /* Once it is plainly not small, growing in one step spares moving its huge pages. */
-    if (UNLIKELY(lane->records.size + bound > lane->records.capacity) &&
-        lane->records.size > FIRST_CAPACITY)
-        region_grow(&lane->records, MAX(MIN(sorter->lane_budget, GIB), bound));
-    return true;
-}
-
-static ALWAYS_INLINE void weigh(Weights *weights, size_t weight)
-{
-    weights->rows++;
-    weights->total += weight;
-    if (UNLIKELY(weight > HEAVY_ROW)) {
-        weights->of_heavy_rows += weight;
-        weights->heaviest = MAX(weights->heaviest, weight);
     }
-}
-
-static bool lane_add(Sorter *sorter, Lane *lane, SortRows rows, const Fields *fields, Error *err)
-{
-    for (size_t row = 0; row < rows.batch->rows; row++) {
-        Str group = rows.groups ? rows.groups[row] : STR_EMPTY;
-        Str order = rows.orders ? rows.orders[row] : STR_EMPTY;
-        size_t key_size = group.size + rows.tag.size + order.size + SEQUENCE_BYTES;
-        size_t bound = sizeof(Record) + key_size + fields->bounds[row];
-        weigh(&lane->weights, key_size + fields->weights[row]);
-        if (lane->cutoff.size && str_compare(order, buffer_str(&lane->cutoff)) >= 0)
-            continue;
-        TRY(lane_make_room(sorter, lane, bound, err));
-        Record *record = region_reserve(&lane->records, bound);
-        char *out = copy_loosely(record->key, group);
-        out = copy_loosely(rows.tag.size ? copy_loosely(out, rows.tag) : out, order);
-        key_word_store(out, lane->sequence++);
-        out = fields_write(fields, row, out + SEQUENCE_BYTES);
-        record->size = (uint32_t)(out - (char *)record);
-        record->group_size = (uint32_t)group.size;
-        record->key_size = (uint32_t)key_size;
-        lane_keep(lane, record);
-    }
-    return true;
 }
 
 bool sorter_add(Sorter *sorter, Worker *worker, SortRows rows, Error *err)
@@ -203,13 +99,20 @@ bool sorter_add(Sorter *sorter, Worker *worker, SortRows rows, Error *err)
     if (lane->sequence >> SEQUENCE_ROW_BITS != worker->chunk)
         lane->sequence = worker->chunk << SEQUENCE_ROW_BITS;
     ArenaMark mark = arena_mark(worker->scratch);
-    Fields fields = fields_prepare(rows.codec, rows.batch, worker->scratch);
-    TRY(lane_add(sorter, lane, rows, &fields, err));
+    Arrival arrival = {rows, fields_prepare(rows.codec, rows.batch, worker->scratch)};
+    TRY(add_arrival(sorter, lane, &arrival, worker->scratch, err));
+    lane->sequence += rows.batch->rows;
     arena_release(worker->scratch, mark);
     uint64_t top = sorter->runs.top;
-    if (!rows.groups && top && lane_count(lane) / 2 >= MAX(top, LEAST_ROWS_TO_TRIM) &&
-        lane->records.size < sorter->lane_budget / 2)
+    if (!rows.groups && top && lane->rows / 2 >= MAX(top, LEAST_ROWS_TO_TRIM) &&
+        lane->records.size < lane->budget / 2)
         lane_trim(lane, top);
+    return true;
+}
+
+static bool unstretch_lane(void *context, Worker *worker, UNUSED Error *err)
+{
+    lane_unstretch(&((Sorter *)context)->lanes[worker->chunk]);
     return true;
 }
 
@@ -232,7 +135,7 @@ static bool gather_lane(void *context, Worker *worker, UNUSED Error *err)
     const Lane *lanes = gathering->sorter->lanes;
     size_t first = 0;
     for (size_t i = 0; i < worker->chunk; i++)
-        first += lane_count(&lanes[i]);
+        first += lane_entry_count(&lanes[i]);
     lane_resolve(&lanes[worker->chunk], gathering->entries + first);
     return true;
 }
@@ -252,11 +155,14 @@ static bool mark_top(void *context, Worker *worker, UNUSED Error *err)
     return true;
 }
 
-static bool sort_in_memory(Sorter *sorter, Error *err)
+/* Leaves what they stand for in `order`, and the lanes with none. */
+static bool sort_entries(Sorter *sorter, Error *err)
 {
     Runtime *runtime = sorter->runtime;
+    sorter->count = 0;
+    region_free(&sorter->order);
     for (size_t i = 0; i < runtime->threads; i++)
-        sorter->count += lane_count(&sorter->lanes[i]);
+        sorter->count += lane_entry_count(&sorter->lanes[i]);
     size_t count = sorter->count;
     /* The first lane's pages take all the entries, and the second's are the sort's spare: the
      * kernel takes as long to clear new ones as the sort does to fill them. */
@@ -285,6 +191,18 @@ static bool sort_in_memory(Sorter *sorter, Error *err)
     sorter->count = kept;
     region_free(all);
     return true;
+}
+
+static bool sort_in_memory(Sorter *sorter, Error *err)
+{
+    if (sorter->stretched) {
+        TRY(sort_entries(sorter, err));
+        sorter->stretches.firsts = (Records){(const Record **)sorter->order.data, sorter->count};
+        sorter->stretched = stretches_index(&sorter->stretches, &sorter->count);
+    }
+    return sorter->stretched || (pipeline_for_each(sorter->runtime, sorter->runtime->threads,
+                                                   unstretch_lane, sorter, err) &&
+                                 sort_entries(sorter, err));
 }
 
 /* Sorting may bring all the heavy rows together, so if there are many they set the size. */
@@ -341,7 +259,8 @@ bool sorter_read(const Sorter *sorter, uint64_t first, size_t count, Arena *aren
     count = MIN(count, sorter->count - first);
     if (sorter_spilled(sorter))
         return run_read(&sorter->runs.items[0], sorter->runs.spill, first, count, arena, out, err);
-    *out = (Records){(const Record **)sorter->order.data + first, count};
+    *out = sorter->stretched ? stretches_read(&sorter->stretches, first, count, arena)
+                             : (Records){(const Record **)sorter->order.data + first, count};
     return true;
 }
 

@@ -23,12 +23,29 @@ struct WindowWalk {
     CallWalk calls[];
 };
 
+static bool call_minds_ties(const WindowCall *planned)
+{
+    const Function *entry = planned->call.entry;
+    if (entry->kind == FUNCTION_AGGREGATE || entry->variant >= WINDOW_FIRST_VALUE)
+        return !planned->frame.rows;
+    return entry->variant < WINDOW_LAG && entry->variant != WINDOW_ROW_NUMBER &&
+           entry->variant != WINDOW_NTILE;
+}
+
+static bool minds_ties(const WindowPlan *plan)
+{
+    for (size_t i = 0; i < plan->calls.count; i++)
+        if (call_minds_ties(&plan->calls.items[i]))
+            return true;
+    return false;
+}
+
 WindowWalk *window_walk_new(const Window *window)
 {
     const WindowPlan *plan = &window->plan->window;
     WindowWalk *walk = memory_zeroed(1, sizeof *walk + plan->calls.count * sizeof(CallWalk));
     walk->window = window;
-    walk->tape = tape_new(window->sorter, window->codec, window->read_count);
+    walk->tape = tape_new(window->sorter, window->codec, window->read_count, minds_ties(plan));
     SortKey key = plan->order.count ? plan->order.items[0] : (SortKey){0};
     key.column = window->key_field;
     for (size_t i = 0; i < plan->calls.count; i++) {
@@ -99,7 +116,7 @@ bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, uint64_t *
         *next = (Standing){*reached = from, .partition.end = sorter_count(walk->window->sorter)};
         TRY(find_run(&walk->tape, from, STARTS_PARTITION, &next->partition, err));
         next->ties = next->partition;
-        return find_run(&walk->tape, from, STARTS_TIES, &next->ties, err);
+        return !walk->tape.minds_ties || find_run(&walk->tape, from, STARTS_TIES, &next->ties, err);
     }
     TRY(cursor_find_start(&walk->scout, &walk->tape, from, end, STARTS_PARTITION, reached, err));
     *next = (Standing){*reached, 0, {*reached, *reached}, {*reached, *reached}};
@@ -108,24 +125,26 @@ bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, uint64_t *
 
 static bool find_standings(WindowWalk *walk, Standing *standings, size_t count, Error *err)
 {
-    Standing *next = &walk->next;
-    for (size_t i = 0; i < count; i++, next->row++) {
-        if (next->row == next->partition.end) {
-            next->partition.start = next->row;
-            next->dense_rank = 0;
-            next->partition.end = sorter_count(walk->window->sorter);
-            TRY(cursor_find_end(&walk->scout, &walk->tape, next->row, STARTS_PARTITION,
-                                &next->partition.end, err));
+    /* In variables, since a Standing that is copied just after a member changed would stall. */
+    uint64_t row = walk->next.row, dense_rank = walk->next.dense_rank;
+    RowSpan partition = walk->next.partition, ties = walk->next.ties;
+    for (size_t i = 0; i < count; i++, row++) {
+        if (row == partition.end) {
+            uint64_t end = sorter_count(walk->window->sorter);
+            TRY(cursor_find_end(&walk->scout, &walk->tape, row, STARTS_PARTITION, &end, err));
+            partition = (RowSpan){row, end};
+            dense_rank = 0;
         }
-        if (next->row == next->ties.end) {
-            next->ties.start = next->row;
-            next->dense_rank++;
-            next->ties.end = next->partition.end;
-            TRY(cursor_find_end(&walk->scout, &walk->tape, next->row, STARTS_TIES, &next->ties.end,
-                                err));
+        if (row == ties.end) {
+            uint64_t end = partition.end;
+            TRY(!walk->tape.minds_ties ||
+                cursor_find_end(&walk->scout, &walk->tape, row, STARTS_TIES, &end, err));
+            ties = (RowSpan){row, end};
+            dense_rank++;
         }
-        standings[i] = *next;
+        standings[i] = (Standing){row, dense_rank, partition, ties};
     }
+    walk->next = (Standing){row, dense_rank, partition, ties};
     return true;
 }
 
@@ -203,7 +222,7 @@ static bool edge_value(CallWalk *walk, const Standing *at, Value *out, Error *er
     const SetCall *call = walk->call;
     bool first = call->entry->variant == WINDOW_FIRST_VALUE;
     RowSpan frame;
-    TRY(frame_find(&walk->finder, walk->tape, at, &frame, err));
+    TRY(frames_find(&walk->finder, walk->tape, at, 1, &frame, err));
     if (skips_nulls(call))
         TRY(skip_nulls(walk, first, &frame, err));
     return frame.start >= frame.end ||
@@ -225,12 +244,17 @@ static bool pick_rows(CallWalk *walk, const Standing *standings, size_t count, V
 static bool aggregate_frames(CallWalk *walk, const Standing *standings, size_t count, Vector *out,
                              Arena *arena, Error *err)
 {
+    RowSpan frames[TAPE_BLOCK_ROWS];
+    TRY(frames_find(&walk->finder, walk->tape, standings, count, frames, err));
     Value value = VALUE_NULL;
     for (size_t i = 0; i < count; i++) {
-        RowSpan frame;
-        TRY(frame_find(&walk->finder, walk->tape, &standings[i], &frame, err));
-        if (i == 0 || !slider_is_at(walk->slider, frame)) {
-            TRY(slider_move(walk->slider, frame, &value, err));
+        size_t swept = count - i;
+        TRY(slider_sweep(walk->slider, frames + i, &swept, vector_slice(out, i), err));
+        i += swept;
+        if (i == count)
+            break;
+        if (i == 0 || !slider_is_at(walk->slider, frames[i])) {
+            TRY(slider_move(walk->slider, frames[i], &value, err));
             value = value_copy(out->type, value, arena);
             /* A chunk's results are held together, and each may be a whole frame. */
             TRY(!call_aggregate(walk->call)->collects ||

@@ -45,33 +45,59 @@ static bool find_by_key(FrameFinder *finder, Tape *tape, const Standing *standin
     return true;
 }
 
-static bool find_edge(FrameFinder *finder, Tape *tape, const Standing *standing, bool is_end,
-                      uint64_t *out, Error *err)
+/* No partition is as long, and adding it to a position cannot overflow. */
+#define FARTHEST (INT64_C(1) << 62)
+
+static int64_t offset_of(FrameBound bound)
+{
+    return bound.kind == BOUND_PRECEDING   ? -bound.offset
+           : bound.kind == BOUND_FOLLOWING ? bound.offset
+                                           : 0;
+}
+
+static bool is_unbounded(FrameBound bound)
+{
+    return bound.kind == BOUND_UNBOUNDED_PRECEDING || bound.kind == BOUND_UNBOUNDED_FOLLOWING;
+}
+
+static int64_t distance_of(FrameBound bound)
+{
+    if (is_unbounded(bound))
+        return bound.kind == BOUND_UNBOUNDED_PRECEDING ? -FARTHEST : FARTHEST;
+    return MAX(MIN(offset_of(bound), FARTHEST), -FARTHEST);
+}
+
+static ALWAYS_INLINE uint64_t row_at(const Standing *standing, int64_t distance)
+{
+    int64_t row = MAX((int64_t)standing->row + distance, (int64_t)standing->partition.start);
+    return (uint64_t)MIN(row, (int64_t)standing->partition.end);
+}
+
+static ALWAYS_INLINE bool find_range_edge(FrameFinder *finder, Tape *tape, const Standing *standing,
+                                          bool is_end, uint64_t *out, Error *err)
 {
     FrameBound bound = is_end ? finder->frame->end : finder->frame->start;
-    int64_t offset = bound.kind == BOUND_PRECEDING   ? -bound.offset
-                     : bound.kind == BOUND_FOLLOWING ? bound.offset
-                                                     : 0;
-    RowSpan partition = standing->partition;
-    if (bound.kind == BOUND_UNBOUNDED_PRECEDING) {
-        *out = partition.start;
-    } else if (bound.kind == BOUND_UNBOUNDED_FOLLOWING) {
-        *out = partition.end;
-    } else if (finder->frame->rows) {
-        Int128 row = (Int128)standing->row + offset + is_end;
-        *out = (uint64_t)MIN(MAX(row, (Int128)partition.start), (Int128)partition.end);
-    } else if (bound.kind == BOUND_CURRENT_ROW) {
-        *out = is_end ? standing->ties.end : standing->ties.start;
-    } else {
-        return find_by_key(finder, tape, standing, is_end, offset, out, err);
-    }
+    if (bound_has_offset(bound))
+        return find_by_key(finder, tape, standing, is_end, offset_of(bound), out, err);
+    *out = is_unbounded(bound) ? row_at(standing, distance_of(bound))
+           : is_end            ? standing->ties.end
+                               : standing->ties.start;
     return true;
 }
 
-bool frame_find(FrameFinder *finder, Tape *tape, const Standing *standing, RowSpan *out, Error *err)
+bool frames_find(FrameFinder *finder, Tape *tape, const Standing *standings, size_t count,
+                 RowSpan *out, Error *err)
 {
-    TRY(find_edge(finder, tape, standing, false, &out->start, err));
-    TRY(find_edge(finder, tape, standing, true, &out->end, err));
-    out->end = MAX(out->end, out->start);
+    bool by_rows = finder->frame->rows;
+    int64_t start = distance_of(finder->frame->start), end = distance_of(finder->frame->end) + 1;
+    for (size_t i = 0; i < count; i++) {
+        const Standing *at = &standings[i];
+        if (by_rows)
+            out[i] = (RowSpan){row_at(at, start), row_at(at, end)};
+        else
+            TRY(find_range_edge(finder, tape, at, false, &out[i].start, err) &&
+                find_range_edge(finder, tape, at, true, &out[i].end, err));
+        out[i].end = MAX(out[i].end, out[i].start);
+    }
     return true;
 }

@@ -2,13 +2,9 @@
  * Both must be asked about rows in rising order. */
 #pragma once
 
+#include "engine/operators/functions/sweep.h"
 #include "engine/operators/running.h"
 #include "engine/operators/window_tape.h"
-
-/* Positions on the tape, from `start` and before `end`. */
-typedef struct RowSpan {
-    uint64_t start, end;
-} RowSpan;
 
 /* Where a row stands. */
 typedef struct Standing {
@@ -25,8 +21,8 @@ typedef struct FrameFinder {
     uint64_t reached[2];
 } FrameFinder;
 
-MUST_USE bool frame_find(FrameFinder *finder, Tape *tape, const Standing *standing, RowSpan *out,
-                         Error *err);
+MUST_USE bool frames_find(FrameFinder *finder, Tape *tape, const Standing *standings, size_t count,
+                          RowSpan *out, Error *err);
 
 typedef struct Slider Slider;
 
@@ -36,3 +32,6 @@ void slider_free(Slider *slider);
 bool slider_is_at(const Slider *slider, RowSpan frame);
 /* *out is valid until the slider next moves. */
 MUST_USE bool slider_move(Slider *slider, RowSpan frame, Value *out, Error *err);
+/* Goes on through as many of *count frames as it can do quickly, and sets *count to that. */
+MUST_USE bool slider_sweep(Slider *slider, const RowSpan *frames, size_t *count, Vector out,
+                           Error *err);

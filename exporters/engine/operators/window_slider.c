@@ -9,8 +9,7 @@
  * that start in one block of the tape are kept, and one more for each later block. */
 #include "engine/operators/window_frame.h"
 
-/* A frame this short is added up afresh, which gives exactly what GROUP BY would. */
-#define SHORT_FRAME 32
+#define NO_FRAME ((RowSpan){1, 0})
 
 typedef struct Front {
     Arena *blocks_arena, *rows_arena;
@@ -24,6 +23,7 @@ typedef struct Front {
 struct Slider {
     const SetCall *call;
     const Aggregate *aggregate;
+    const SweepOps *sweep; /* Or NULL. */
     const size_t *columns;
     Tape *tape;
     const Runtime *runtime;
@@ -42,17 +42,20 @@ struct Slider {
 Slider *slider_new(const SetCall *call, const size_t *columns, Tape *tape, const Runtime *runtime)
 {
     Slider *slider = NEW(Slider);
-    *slider = (Slider){call,
-                       call_aggregate(call),
-                       columns,
-                       tape,
-                       runtime,
-                       .args_arena = arena_new(),
-                       .result_arena = arena_new(),
-                       .back = running_new(call),
-                       .frame = {1, 0},
-                       .front = {arena_new(), arena_new()},
-                       .tallies.state_size = sizeof(int64_t)};
+    const Aggregate *aggregate = call_aggregate(call);
+    *slider = (Slider){
+        call,
+        aggregate,
+        call->distinct ? NULL : aggregate->sweeps[type_layout(aggregate_argument_type(call, 0))],
+        columns,
+        tape,
+        runtime,
+        .args_arena = arena_new(),
+        .result_arena = arena_new(),
+        .back = running_new(call),
+        .frame = NO_FRAME,
+        .front = {arena_new(), arena_new()},
+        .tallies.state_size = sizeof(int64_t)};
     return slider;
 }
 
@@ -160,6 +163,24 @@ static bool build_front(Slider *slider, RowSpan frame, Error *err)
     return true;
 }
 
+static bool fill_suffixes(Slider *slider, const char *later, Error *err)
+{
+    Front *front = &slider->front;
+    RowSpan rows = front->rows;
+    if (slider->sweep) {
+        TRY(load_args(slider, rows.start, err));
+        slider->sweep->suffixes(&(Update){call_bound(slider->call), slider->args},
+                                slider->cursor.index, rows.end - rows.start, front->by_row, later);
+        return true;
+    }
+    for (uint64_t row = rows.end; row-- > rows.start;) {
+        char *state = front->by_row + (row - rows.start) * slider->aggregate->state_size;
+        TRY(prepend(slider, state, (RowSpan){row, row + 1}, later, front->rows_arena, err));
+        later = state;
+    }
+    return true;
+}
+
 static bool front_suffix(Slider *slider, uint64_t start, const char **out, Error *err)
 {
     Front *front = &slider->front;
@@ -170,11 +191,7 @@ static bool front_suffix(Slider *slider, uint64_t start, const char **out, Error
         front->by_row = arena_zeroed(front->rows_arena, front->rows.end - start, size);
         const char *later =
             front->by_block + (start / slider->tape->block_rows - front->first_block) * size;
-        for (uint64_t row = front->rows.end; row-- > start;) {
-            char *state = front->by_row + (row - start) * size;
-            TRY(prepend(slider, state, (RowSpan){row, row + 1}, later, front->rows_arena, err));
-            later = state;
-        }
+        TRY(fill_suffixes(slider, later, err));
     }
     *out = front->by_row + (start - front->rows.start) * size;
     return true;
@@ -182,8 +199,8 @@ static bool front_suffix(Slider *slider, uint64_t start, const char **out, Error
 
 static bool start_again(Slider *slider, RowSpan frame, Error *err)
 {
-    bool splits = frame.end - frame.start > SHORT_FRAME && frame.start < slider->back_rows.end &&
-                  !slider->call->distinct && !slider->aggregate->collects;
+    bool splits = frame_splits(frame, slider->back_rows) && !slider->call->distinct &&
+                  !slider->aggregate->collects;
     uint64_t start = splits ? frame.end : frame.start;
     running_reset(&slider->back);
     slider->back_rows = (RowSpan){start, start};
@@ -235,5 +252,31 @@ bool slider_move(Slider *slider, RowSpan frame, Value *out, Error *err)
         TRY((counts_distinct(slider) ? slide_tallies : slide_states)(slider, frame, err));
     slider->frame = frame;
     *out = slider->result;
+    return true;
+}
+
+bool slider_sweep(Slider *slider, const RowSpan *frames, size_t *count, Vector out, Error *err)
+{
+    if (!slider->sweep || frames->end == 0) {
+        *count = 0;
+        return true;
+    }
+    TRY(load_args(slider, frames->end - 1, err));
+    const TapeBlock *block = slider->cursor.block;
+    Sweep sweep = {.update = {call_bound(slider->call), slider->args},
+                   .finish = aggregate_finish(slider->call, slider->runtime, NULL, err),
+                   .block = {block->first, block->first + block->records.count},
+                   .back_state = slider->back.state,
+                   .back = slider->back_rows,
+                   .suffixes = slider->front.by_row,
+                   .front = slider->front.rows,
+                   .frames = frames,
+                   .count = *count,
+                   .out = out};
+    TRY(slider->sweep->frames(&sweep) || error_place(err, slider->call->where));
+    *count = sweep.count;
+    slider->back_rows = sweep.back;
+    if (sweep.count)
+        slider->frame = NO_FRAME;
     return true;
 }

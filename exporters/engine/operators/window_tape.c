@@ -3,12 +3,12 @@
 #include "base/interrupt.h"
 #include "values/text.h"
 
-#define BLOCK_ROWS 512
 #define SPARED_BLOCKS 4
 
-Tape tape_new(const Sorter *sorter, const RowCodec *codec, size_t column_count)
+Tape tape_new(const Sorter *sorter, const RowCodec *codec, size_t column_count, bool minds_ties)
 {
-    return (Tape){sorter, codec, column_count, MIN(BLOCK_ROWS, sorter_chunk_rows(sorter))};
+    return (Tape){sorter, codec, column_count, MIN(TAPE_BLOCK_ROWS, sorter_chunk_rows(sorter)),
+                  minds_ties};
 }
 
 void tape_free(Tape *tape)
@@ -21,11 +21,13 @@ void tape_free(Tape *tape)
     }
 }
 
-static uint8_t what_starts(const Record *before, const Record *record)
+static ALWAYS_INLINE uint8_t what_starts(const Tape *tape, const Record *before,
+                                         const Record *record)
 {
     if (!records_share_group(before, record))
         return STARTS_PARTITION | STARTS_TIES;
-    return key_equal(record_order(before), record_order(record)) ? 0 : STARTS_TIES;
+    return !tape->minds_ties || key_equal(record_order(before), record_order(record)) ? 0
+                                                                                      : STARTS_TIES;
 }
 
 static bool load(TapeBlock *block, const Tape *tape, uint64_t first, Error *err)
@@ -36,11 +38,12 @@ static bool load(TapeBlock *block, const Tape *tape, uint64_t first, Error *err)
     Records read;
     TRY(interrupt_check(err) && sorter_read(tape->sorter, first - before, tape->block_rows + before,
                                             block->arena, &read, err));
-    uint8_t *starts = ARENA_UNINIT(block->arena, uint8_t, read.count);
+    uint8_t *starts = ARENA_ARRAY(block->arena, uint8_t, read.count);
     starts[0] = STARTS_PARTITION | STARTS_TIES;
-    for (size_t i = 1, size = records_usual_size(read); i < read.count; i++) {
+    bool varies = what_starts(tape, read.items[0], read.items[read.count - 1]);
+    for (size_t i = 1, size = records_usual_size(read); varies && i < read.count; i++) {
         records_prefetch(read, i, size);
-        starts[i] = what_starts(read.items[i - 1], read.items[i]);
+        starts[i] = what_starts(tape, read.items[i - 1], read.items[i]);
     }
     block->first = first;
     block->records = records_slice(read, before, tape->block_rows);
@@ -108,14 +111,14 @@ bool tape_find_edge(const Tape *tape, uint64_t row, unsigned mask, uint64_t *edg
     for (; outside - inside > 1; arena_release(arena, mark)) {
         uint64_t tried = inside + MIN(inside + 1, (outside - inside) / 2);
         TRY(sorter_read(tape->sorter, forward ? row + tried : row - tried, 1, arena, &other, err));
-        *(what_starts(*anchor.items, *other.items) & mask ? &outside : &inside) = tried;
+        *(what_starts(tape, *anchor.items, *other.items) & mask ? &outside : &inside) = tried;
     }
     *edge = forward ? row + outside : row - inside;
     return true;
 }
 
-bool cursor_find_end(Cursor *cursor, Tape *tape, uint64_t row, unsigned mask, uint64_t *end,
-                     Error *err)
+bool cursor_find_far_end(Cursor *cursor, Tape *tape, uint64_t row, unsigned mask, uint64_t *end,
+                         Error *err)
 {
     uint64_t near = MIN(*end, row + 2 * tape->block_rows), found;
     TRY(cursor_find_start(cursor, tape, row + 1, near, mask, &found, err));

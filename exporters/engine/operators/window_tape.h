@@ -4,6 +4,8 @@
 
 #include "engine/operators/sorter.h"
 
+#define TAPE_BLOCK_ROWS 512 /* At most. */
+
 /* How a row differs from the one before it. A new partition also starts a new run of ties. */
 enum { STARTS_TIES = 1, STARTS_PARTITION = 2 };
 
@@ -23,11 +25,12 @@ typedef struct Tape {
     const RowCodec *codec;
     size_t column_count; /* The first fields of the records: those that the calls read. */
     size_t block_rows;
+    bool minds_ties; /* If not, a partition counts as one run of ties. */
     TapeBlock *blocks;
     uint64_t clock;
 } Tape;
 
-Tape tape_new(const Sorter *sorter, const RowCodec *codec, size_t column_count);
+Tape tape_new(const Sorter *sorter, const RowCodec *codec, size_t column_count, bool minds_ties);
 void tape_free(Tape *tape);
 
 /* Zeroed, it is nowhere. */
@@ -56,9 +59,22 @@ MUST_USE bool cursor_find_start(Cursor *cursor, Tape *tape, uint64_t from, uint6
  */
 MUST_USE bool tape_find_edge(const Tape *tape, uint64_t row, unsigned mask, uint64_t *edge,
                              Error *err);
+MUST_USE bool cursor_find_far_end(Cursor *cursor, Tape *tape, uint64_t row, unsigned mask,
+                                  uint64_t *end, Error *err);
+
 /* The same for the end, where the run is likely to be short. */
-MUST_USE bool cursor_find_end(Cursor *cursor, Tape *tape, uint64_t row, unsigned mask,
-                              uint64_t *end, Error *err);
+MUST_USE static inline bool cursor_find_end(Cursor *cursor, Tape *tape, uint64_t row, unsigned mask,
+                                            uint64_t *end, Error *err)
+{
+    const TapeBlock *block = cursor->block;
+    for (uint64_t at = row + 1; block && at - block->first < block->records.count; at++) {
+        if (block->starts[at - block->first] & mask) {
+            *end = at;
+            return true;
+        }
+    }
+    return cursor_find_far_end(cursor, tape, row, mask, end, err);
+}
 
 /* These are valid while the cursor stays in its block. They are never printed. */
 Batch *cursor_columns(const Cursor *cursor, const Tape *tape);

@@ -36,6 +36,7 @@ typedef struct Aggregate {
     bool collects;        /* Its state grows with its rows. */
     bool ignores_repeats; /* DISTINCT would change nothing. */
     bool ignores_values;
+    const struct SweepOps *sweeps[LAYOUT_LIST + 1]; /* Optional, by the first argument's layout. */
 } Aggregate;
 
 static inline const BoundFunction *call_bound(const SetCall *call)
@@ -83,6 +84,7 @@ const Type *aggregate_argument_type(const SetCall *call, size_t index);
 void aggregate_arguments(const SetCall *call, Batch *batch, const size_t *columns, Vector *out,
                          Arena *arena);
 
+Finish aggregate_finish(const SetCall *call, const Runtime *runtime, Arena *arena, Error *err);
 MUST_USE bool aggregate_result(const SetCall *call, void *state, const Runtime *runtime,
                                Arena *arena, Value *out, Error *err);
 

@@ -1,6 +1,7 @@
 /* count, sum and avg, and the table of the everyday aggregates. */
 #include "engine/operators/functions/aggregate.h"
 #include "engine/operators/functions/families.h"
+#include "engine/operators/functions/sweep.h"
 #include "values/decimal.h"
 
 enum { TOTAL_SUM, TOTAL_AVERAGE };
@@ -27,8 +28,10 @@ static bool count_result(UNUSED const Finish *finish, void *state, Value *out)
     return true;
 }
 
-static const Aggregate count_aggregate = {sizeof(int64_t), count_update, count_merge, count_result,
-                                          .ignores_values = true};
+DEFINE_SWEEP(count_sweep, sizeof(int64_t), count_step, count_merge, count_result);
+static const Aggregate count_aggregate = {
+    sizeof(int64_t), count_update,           count_merge,
+    count_result,    .ignores_values = true, .sweeps[LAYOUT_FLAG] = &count_sweep};
 
 /* Exact whatever the order, so only a total that does not fit is an overflow. */
 typedef struct __attribute__((packed, aligned(8))) ExactTotal {
@@ -56,7 +59,7 @@ static void integer_merge(UNUSED const BoundFunction *bound, void *into, const v
     ((ExactTotal *)into)->count += ((const ExactTotal *)from)->count;
 }
 
-static bool overflow(const Finish *finish)
+__attribute__((cold, noinline)) static bool overflow(const Finish *finish)
 {
     if (finish->like_hive)
         return true;
@@ -80,8 +83,10 @@ static bool integer_result(const Finish *finish, void *state, Value *out)
     return out->integer == total->sum || overflow(finish);
 }
 
+DEFINE_SWEEP(integer_sweep, offsetof(ExactTotal, wraps), integer_step, integer_merge,
+             integer_result);
 static const Aggregate integer_total = {offsetof(ExactTotal, wraps), integer_update, integer_merge,
-                                        integer_result};
+                                        integer_result, .sweeps[LAYOUT_INTEGER] = &integer_sweep};
 
 static ALWAYS_INLINE void add_digits(ExactTotal *total, Int128 digits, int64_t count)
 {
@@ -127,8 +132,9 @@ static bool decimal_result(const Finish *finish, void *state, Value *out)
     return true;
 }
 
+DEFINE_SWEEP(decimal_sweep, sizeof(ExactTotal), decimal_step, decimal_merge, decimal_result);
 static const Aggregate decimal_total = {sizeof(ExactTotal), decimal_update, decimal_merge,
-                                        decimal_result};
+                                        decimal_result, .sweeps[LAYOUT_WIDE] = &decimal_sweep};
 
 static bool prepare_decimal_total(BoundFunction *bound, Arena *arena, UNUSED Error *err)
 {
@@ -173,7 +179,9 @@ static bool real_result(const Finish *finish, void *state, Value *out)
     return true;
 }
 
-static const Aggregate real_total = {sizeof(RealTotal), real_update, real_merge, real_result};
+DEFINE_SWEEP(real_sweep, sizeof(RealTotal), real_step, real_merge, real_result);
+static const Aggregate real_total = {sizeof(RealTotal), real_update, real_merge, real_result,
+                                     .sweeps[LAYOUT_REAL] = &real_sweep};
 
 #define AGGREGATE(NAME, SIGNATURE, IMPLEMENTATION, DOC, CALL, RESULT, ...)                         \
     AGGREGATE_ENTRY(NAME, SIGNATURE, IMPLEMENTATION, DOC,                                          \

@@ -96,11 +96,16 @@ void aggregate_arguments(const SetCall *call, Batch *batch, const size_t *column
     }
 }
 
+Finish aggregate_finish(const SetCall *call, const Runtime *runtime, Arena *arena, Error *err)
+{
+    return (Finish){call_bound(call), call->windowed,
+                    runtime && runtime->bad_records == BAD_RECORDS_HIVE, arena, err};
+}
+
 bool aggregate_result(const SetCall *call, void *state, const Runtime *runtime, Arena *arena,
                       Value *out, Error *err)
 {
-    Finish finish = {call_bound(call), call->windowed,
-                     runtime && runtime->bad_records == BAD_RECORDS_HIVE, arena, err};
+    Finish finish = aggregate_finish(call, runtime, arena, err);
     *out = VALUE_NULL;
     return call_aggregate(call)->result(&finish, state, out) || error_place(err, call->where);
 }

@@ -1,5 +1,5 @@
 /* min and max. A nested value is held packed, which orders as text does. */
-#include "engine/operators/functions/aggregate.h"
+#include "engine/operators/functions/sweep.h"
 #include "engine/operators/keys.h"
 
 typedef struct __attribute__((packed, aligned(8))) Extreme {
@@ -95,34 +95,61 @@ static void extreme_update(const Update *update)
         update_each(update, layout == LAYOUT_FLAG ? flag_step : list_step);
 }
 
+static void wide_merge(const BoundFunction *bound, void *into, const void *from,
+                       UNUSED Arena *arena)
+{
+    const Extreme *other = from;
+    if (other->capacity)
+        offer_wide(bound, into, other->wide);
+}
+
+static void real_merge(const BoundFunction *bound, void *into, const void *from,
+                       UNUSED Arena *arena)
+{
+    const Extreme *other = from;
+    if (other->capacity)
+        offer_real(bound, into, other->real);
+}
+
 static void extreme_merge(const BoundFunction *bound, void *into, const void *from, Arena *arena)
 {
     const Extreme *other = from;
     Layout layout = type_layout(bound->result);
-    if (!other->capacity)
-        return;
-    if (layout >= LAYOUT_TEXT)
+    if (layout < LAYOUT_TEXT)
+        (layout == LAYOUT_REAL ? real_merge : wide_merge)(bound, into, from, arena);
+    else if (other->capacity)
         offer_text(bound, into, other->text, arena);
-    else if (layout == LAYOUT_REAL)
-        offer_real(bound, into, other->real);
-    else
-        offer_wide(bound, into, other->wide);
+}
+
+/* On a little-endian machine the narrower members of a Value are the low part of `wide`. */
+static bool slot_result(UNUSED const Finish *finish, void *state, Value *out)
+{
+    const Extreme *best = state;
+    if (best->capacity)
+        *out = (Value){.wide = best->wide};
+    return true;
 }
 
 static bool extreme_result(const Finish *finish, void *state, Value *out)
 {
-    const Extreme *best = state;
     const Type *type = finish->bound->result;
-    if (!best->capacity)
-        return true;
-    /* On a little-endian machine the narrower members of a Value are the low part of `wide`. */
-    *out = (Value){.wide = best->wide};
-    if (type_layout(type) >= LAYOUT_TEXT)
-        out->text = arena_copy(finish->arena, best->text);
-    if (type_is_nested(type))
+    slot_result(finish, state, out);
+    if (!out->is_null && type_layout(type) >= LAYOUT_TEXT)
+        out->text = arena_copy(finish->arena, out->text);
+    if (!out->is_null && type_is_nested(type))
         *out = nested_unpack(type, out->text.data, finish->arena);
     return true;
 }
 
-const Aggregate extreme_aggregate = {sizeof(Extreme), extreme_update, extreme_merge, extreme_result,
-                                     .ignores_repeats = true};
+DEFINE_SWEEP(integer_sweep, sizeof(Extreme), integer_step, wide_merge, slot_result);
+DEFINE_SWEEP(wide_sweep, sizeof(Extreme), wide_step, wide_merge, slot_result);
+DEFINE_SWEEP(real_sweep, sizeof(Extreme), real_step, real_merge, slot_result);
+
+const Aggregate extreme_aggregate = {sizeof(Extreme),
+                                     extreme_update,
+                                     extreme_merge,
+                                     extreme_result,
+                                     .ignores_repeats = true,
+                                     .sweeps = {[LAYOUT_INTEGER] = &integer_sweep,
+                                                [LAYOUT_WIDE] = &wide_sweep,
+                                                [LAYOUT_REAL] = &real_sweep}};
