@@ -84,16 +84,25 @@ static ArenaBlock *take_spare(Arena *arena, size_t size)
     return NULL;
 }
 
+static ArenaBlock *new_block(const Arena *arena, size_t size)
+{
+    /* The headroom lets the next, slightly larger batch reuse the block. */
+    size_t needed = memory_product(size, 1) + MIN(size / 4, LARGEST_BLOCK) + 1;
+    size_t overhead = sizeof(ArenaBlock) + STR_SLACK;
+    /* Many small things are visited at random, which on small pages takes far longer. */
+    bool huge = arena->size >= HUGE_PAGES_FROM && needed <= HUGE_PAGE / 16;
+    size_t capacity = huge ? HUGE_PAGE - overhead
+                           : MAX(needed, MIN(MAX(arena->size, SMALLEST_BLOCK), LARGEST_BLOCK));
+    ArenaBlock *block = huge ? memory_huge_page() : memory_alloc(overhead + capacity);
+    block->capacity = capacity;
+    return block;
+}
+
 void arena_grow(Arena *arena, size_t size)
 {
     ArenaBlock *block = take_spare(arena, size);
-    if (!block) {
-        /* The headroom lets the next, slightly larger batch reuse the block. */
-        size_t needed = memory_product(size, 1) + MIN(size / 4, LARGEST_BLOCK) + 1;
-        size_t capacity = MAX(needed, MIN(MAX(arena->size, SMALLEST_BLOCK), LARGEST_BLOCK));
-        block = memory_alloc(sizeof *block + capacity + STR_SLACK);
-        block->capacity = capacity;
-    }
+    if (!block)
+        block = new_block(arena, size);
     block->older = arena->used;
     arena->used = block;
     arena->size += block->capacity;

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 _Noreturn void memory_exhausted(void)
@@ -21,6 +22,13 @@ static void *checked(void *block)
 void *memory_alloc(size_t size)
 {
     return checked(malloc(MAX(size, 1)));
+}
+
+void *memory_huge_page(void)
+{
+    void *page = checked(aligned_alloc(HUGE_PAGE, HUGE_PAGE));
+    madvise(page, HUGE_PAGE, MADV_HUGEPAGE);
+    return page;
 }
 
 void *memory_zeroed(size_t count, size_t size)

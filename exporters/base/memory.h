@@ -8,8 +8,13 @@
 
 #define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
 
+#define HUGE_PAGE (2 * MIB)
+/* A huge page is resident as a whole, which among less than this would be mostly waste. */
+#define HUGE_PAGES_FROM (4 * MIB)
+
 _Noreturn void memory_exhausted(void); /* For memory that is got some other way. */
 ALLOCATES void *memory_alloc(size_t size);
+ALLOCATES void *memory_huge_page(void);
 ALLOCATES void *memory_zeroed(size_t count, size_t size);
 ALLOCATES void *memory_resize(void *block, size_t size);
 ALLOCATES char *memory_strdup(const char *text);

@@ -51,6 +51,13 @@ const Type *value_item_type(const Type *type, List list, size_t index);
 /* A total order, as in ORDER BY: NULL is least, NaN is greatest, and -0.0 equals 0.0. */
 int value_compare(const Type *type, Value a, Value b);
 
+/* An assignment would read the padding just after `is_null` was written, and stall. */
+static ALWAYS_INLINE void value_store(Value *to, Value value)
+{
+    to->wide = value.wide;
+    to->is_null = value.is_null;
+}
+
 /* Copies that borrow only from `arena`. */
 List list_copy(const Type *type, List list, Arena *arena);
 

@@ -86,14 +86,13 @@ static inline Value vector_get(const Vector *vector, size_t row)
     return value;
 }
 
-static inline void vector_set(Vector *vector, size_t row, Value value)
+static ALWAYS_INLINE void vector_set(Vector *vector, size_t row, Value value)
 {
     if (vector->nulls)
         vector->nulls[row] = value.is_null;
-    if (value.is_null)
-        value = vector_filler(vector);
+    Int128 slot = value.is_null ? vector_filler(vector).wide : value.wide;
     size_t width = layout_width(vector_layout(vector));
-    slot_copy((char *)vector->slots + row * width, &value, width);
+    slot_copy((char *)vector->slots + row * width, &slot, width);
 }
 
 void vector_set_null(Vector *vector, size_t row);

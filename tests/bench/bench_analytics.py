@@ -77,6 +77,31 @@ RACES = [
         ),
     ),
     Race(
+        "Moving sum of unordered rows",
+        [ORDERS],
+        "SELECT order_id, sum(qty) OVER (PARTITION BY country ORDER BY ordered_at, order_id "
+        "ROWS BETWEEN 6 PRECEDING AND CURRENT ROW) FROM orders",
+        polars=lambda pl, orders: orders.select(
+            "order_id",
+            pl.col("qty")
+            .rolling_sum(7, min_samples=1)
+            .over("country", order_by=["ordered_at", "order_id"]),
+        ),
+    ),
+    Race(
+        "Median of many groups",
+        [ORDERS],
+        "SELECT sku, percentile(qty, 0.5) FROM orders GROUP BY sku",
+        duckdb="SELECT sku, median(qty) FROM orders GROUP BY sku",
+        polars=lambda pl, orders: orders.group_by("sku").agg(pl.median("qty")),
+    ),
+    Race(
+        "count(DISTINCT) of many groups",
+        [ORDERS],
+        "SELECT customer_id, count(DISTINCT status) FROM orders GROUP BY customer_id",
+        polars=lambda pl, orders: orders.group_by("customer_id").agg(pl.n_unique("status")),
+    ),
+    Race(
         "The top 100",
         [ORDERS],
         "SELECT * FROM orders ORDER BY price DESC, order_id LIMIT 100",

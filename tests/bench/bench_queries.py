@@ -63,6 +63,7 @@ RACES = [
 ]
 
 LIMIT_MIB = 64
+SHARED_LIMIT = "128MiB"  # DuckDB runs out of memory under the other, and Polars takes none.
 LARGE = replace(ORDERS, rows=6_000_000)
 SPILLING = [
     replace(SORT, name="Sort", tables=[LARGE]),
@@ -78,6 +79,9 @@ def run(bench):
     for race in RACES:
         race.run(bench)
     for race in SPILLING:
+        replace(race, name=f"{race.name} of 6 million rows").run(bench)
+        alike = {"job": {"memory": SHARED_LIMIT}, "duckdb_memory": SHARED_LIMIT, "polars": None}
+        replace(race, name=f"{race.name} with {SHARED_LIMIT} for each", **alike).run(bench)
         name = f"{race.name} of ten times the memory limit"
         if bench.wants(name):
             assert LARGE.megabytes * 1e6 >= 10 * LIMIT_MIB * 2**20

@@ -1,7 +1,9 @@
 """One query in hivefeed, DuckDB and Polars: timed, and checked to give the same rows."""
 
+import os
 from dataclasses import dataclass, field
 from importlib.resources import files
+from pathlib import Path
 
 from harness import duckdb_connection, in_child, measure_call, measure_command
 
@@ -49,6 +51,7 @@ class Race:
     polars: object = None  # (polars, one LazyFrame a table) -> LazyFrame; None if it cannot.
     ordered: bool = False  # The rows must also come in the same order.
     job: dict = field(default_factory=dict)
+    duckdb_memory: str = ""
 
     @property
     def script(self):
@@ -64,6 +67,10 @@ class Race:
 
     def _duckdb(self, path):
         connection, copy = self._connect(), self._copy(path)
+        if self.duckdb_memory:
+            spills = Path(os.environ.get("TMPDIR", "/var/tmp")) / "hivefeed-bench-duckdb"
+            connection.sql(f"SET memory_limit = '{self.duckdb_memory}'")
+            connection.sql(f"SET temp_directory = '{spills}'")
         return lambda: connection.sql(copy)
 
     def duckdb_command(self, bench):

@@ -134,6 +134,18 @@ static bool end_chunk(void *context, Worker *worker, Error *err)
     return take_turns(context, worker, true, err);
 }
 
+/* Whether the tables would learn nothing from these rows: no call looks at them at once, and each
+ * has a deferred value, from which the fold will know its group. */
+static bool is_left_to_fold(const Grouping *grouping, const Batch *input)
+{
+    if (grouping->call_count == 0 || row_codec_count(grouping->arguments))
+        return false;
+    const SetCall *call = grouping->calls->call;
+    for (size_t i = 0; i < aggregate_argument_count(call); i++)
+        TRY(!input->columns[call->args[i]].nulls);
+    return true;
+}
+
 static bool prepare_set(Tables *tables, Batch *input, Batch *arguments, size_t set, Worker *worker,
                         Error *err)
 {
@@ -143,6 +155,8 @@ static bool prepare_set(Tables *tables, Batch *input, Batch *arguments, size_t s
     for (size_t i = 0; i < grouping->call_count; i++)
         if (grouping->calls[i].values && !grouping->calls[i].hold)
             TRY(group_values_add(tables->values, i, input, keys, arguments, worker, err));
+    if (is_left_to_fold(grouping, input))
+        return true;
     Prepared prepared = {batch_copy(arguments, hand->arena), keys,
                          keys_hash(keys, input->rows, hand->arena)};
     Selection all = rows_with_values(&(Vector){0}, input->rows, worker->scratch);

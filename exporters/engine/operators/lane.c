@@ -48,8 +48,8 @@ void lane_unstretch(Lane *lane)
     lane->stretched = false;
     lane->entries.size = 0;
     for (size_t offset = 0; offset < lane->records.size;) {
-        offset += sizeof(Stretch);
-        for (size_t rows = stretch_of(record_at(lane, offset))->rows; rows; rows--) {
+        size_t rows = *(const StretchWord *)(lane->records.data + offset);
+        for (offset += stretch_header_size(rows); rows; rows--) {
             add_entry(lane, offset);
             offset += record_at(lane, offset)->size;
         }
@@ -177,14 +177,15 @@ static void write_stretch(Lane *lane, const Arrival *shared, Selection rows)
     const Arrival arrival = *shared;
     Weights weights = lane->weights;
     uint64_t sequence = lane->sequence;
-    size_t offset = lane->records.size + sizeof(Stretch);
-    char *first = lane->records.data + offset, *last = first, *end = first;
+    size_t offset = lane->records.size + stretch_header_size(rows.count);
+    char *first = lane->records.data + offset, *end = first;
     for (size_t i = 0; i < rows.count; i++) {
         weigh(&weights, weight_of(&arrival, rows.rows[i]));
-        last = end;
+        *stretch_word((Record *)first, i) = (uint32_t)(end - first);
         end += write_record(end, &arrival, rows.rows[i], sequence);
     }
-    ((Stretch *)first)[-1] = (Stretch){(uint32_t)rows.count, (uint64_t)(last - first)};
+    *stretch_word((Record *)first, 0) = (uint32_t)rows.count;
+    *stretch_word((Record *)first, rows.count) = (uint32_t)rows.count;
     add_entry(lane, offset);
     lane->weights = weights;
     lane->records.size = (size_t)(end - lane->records.data);
@@ -197,7 +198,7 @@ bool lane_add_stretches(Lane *lane, Arrival *arrival, Arena *scratch)
     StretchRows stretches;
     TRY(lane->stretched && stretches_find(arrival->rows.groups, arrival->rows.orders, count,
                                           &lane->groups, scratch, &stretches));
-    size_t bound = stretches.count * sizeof(Stretch);
+    size_t bound = (count + stretches.count) * sizeof(StretchWord);
     for (size_t row = 0; row < count; row++)
         bound += bound_of(arrival, row);
     TRY(bound <= LIMIT_ROW_BYTES && has_room(lane, bound + 2 * sizeof(LaneEntry) * count));

@@ -26,14 +26,15 @@ typedef struct Pass {
     ARRAY(Part) parts;
 } Pass;
 
-static bool load_block(Reader *reader, Spill *spill, size_t index, Error *err)
+static bool load_block(Reader *reader, size_t index, Error *err)
 {
     reader->record = NULL;
+    reader->word = UINT64_MAX;
     if (index == reader->run->block_count)
         return true;
     const RunBlock *block = &reader->run->blocks[index];
     char *bytes = buffer_reserve(&reader->bytes, block->size);
-    TRY(spill_read(spill, block->offset, bytes, block->size, err));
+    TRY(spill_read(block->spill, block->offset, bytes, block->size, err));
     reader->record = (const Record *)bytes;
     reader->word = key_word(reader->record->key);
     reader->end = bytes + block->size;
@@ -41,12 +42,16 @@ static bool load_block(Reader *reader, Spill *spill, size_t index, Error *err)
     return true;
 }
 
-static bool advance(Reader *reader, Spill *spill, Error *err)
+static bool advance(Reader *reader, Error *err)
 {
     reader->record = record_after(reader->record);
     if ((const char *)reader->record == reader->end)
-        return load_block(reader, spill, reader->next_block, err);
+        return load_block(reader, reader->next_block, err);
     reader->word = key_word(reader->record->key);
+    /* Its turn comes long after the block was read, and the other runs' have pushed that out. */
+    __builtin_prefetch(reader->record->key + 2 * CACHE_LINE);
+    __builtin_prefetch(reader->record->key + 3 * CACHE_LINE);
+    __builtin_prefetch(reader->record->key + 4 * CACHE_LINE);
     return true;
 }
 
@@ -55,55 +60,70 @@ static bool is_before(const Reader *reader, Str key)
     return reader->record && str_compare(record_key(reader->record), key) < 0;
 }
 
-static bool seek(Reader *reader, Spill *spill, Str key, Error *err)
+static bool seek(Reader *reader, Str key, Error *err)
 {
     size_t low = 0, high = key.data ? reader->run->block_count : 0;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        TRY(load_block(reader, spill, middle, err));
+        TRY(load_block(reader, middle, err));
         *(is_before(reader, key) ? &low : &high) = middle;
     }
-    TRY(load_block(reader, spill, low, err));
+    TRY(load_block(reader, low, err));
     while (key.data && is_before(reader, key))
-        TRY(advance(reader, spill, err));
+        TRY(advance(reader, err));
     return true;
 }
 
-static ALWAYS_INLINE bool precedes(const Reader *a, const Reader *b)
+/* A knockout among the readers. Node i holds the loser of its match, whose players came from nodes
+ * 2i and 2i + 1; those from `count` on stand for the readers. */
+typedef struct Player {
+    uint64_t word;
+    size_t reader;
+} Player;
+
+static ALWAYS_INLINE bool beats(const Reader *readers, Player a, Player b)
 {
-    return LIKELY(a->word != b->word) ? a->word < b->word : is_before(a, record_key(b->record));
+    if (LIKELY(a.word != b.word))
+        return a.word < b.word;
+    return !readers[b.reader].record ||
+           is_before(&readers[a.reader], record_key(readers[b.reader].record));
 }
 
-static void sift_down(Reader **heap, size_t count, size_t at)
+/* Leaves the loser at the node. Either may win, so it chooses by masks and not by a branch. */
+static ALWAYS_INLINE Player play(const Reader *readers, Player *node, Player challenger)
 {
-    Reader *moved = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], moved))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+    uint64_t held = -(uint64_t)beats(readers, *node, challenger);
+    uint64_t words = (node->word ^ challenger.word) & held;
+    size_t places = (node->reader ^ challenger.reader) & held;
+    *node = (Player){node->word ^ words, node->reader ^ places};
+    return (Player){challenger.word ^ words, challenger.reader ^ places};
 }
 
-static bool merge_readers(const Part *part, Reader *readers, Spill *spill, RunWriter *writer,
-                          Arena *arena, Error *err)
+static Player play_all(Player *nodes, const Reader *readers, size_t count, size_t node)
 {
-    Reader **heap = ARENA_UNINIT(arena, Reader *, part->run_count);
-    size_t count = 0;
-    for (size_t i = 0; i < part->run_count; i++) {
+    if (node >= count)
+        return (Player){readers[node - count].word, node - count};
+    nodes[node] = play_all(nodes, readers, count, 2 * node);
+    return play(readers, &nodes[node], play_all(nodes, readers, count, 2 * node + 1));
+}
+
+static bool merge_readers(const Part *part, Reader *readers, RunWriter *writer, Arena *arena,
+                          Error *err)
+{
+    size_t count = part->run_count;
+    for (size_t i = 0; i < count; i++) {
         readers[i].run = &part->runs[i];
-        TRY(seek(&readers[i], spill, part->from, err));
-        if (readers[i].record)
-            heap[count++] = &readers[i];
+        TRY(seek(&readers[i], part->from, err));
     }
-    for (size_t i = count / 2; i-- > 0;)
-        sift_down(heap, count, i);
-    while (count && (!part->to.data || is_before(heap[0], part->to))) {
-        TRY(run_write(writer, heap[0]->record, err) && advance(heap[0], spill, err));
-        if (!heap[0]->record)
-            heap[0] = heap[--count];
-        sift_down(heap, count, 0);
+    Player *nodes = ARENA_UNINIT(arena, Player, count);
+    Player winner = play_all(nodes, readers, count, 1);
+    for (Reader *next; (next = &readers[winner.reader])->record;) {
+        if (part->to.data && !is_before(next, part->to))
+            break;
+        TRY(run_write(writer, next->record, err) && advance(next, err));
+        winner.word = next->word;
+        for (size_t node = (count + winner.reader) / 2; node; node /= 2)
+            winner = play(readers, &nodes[node], winner);
     }
     return true;
 }
@@ -112,9 +132,9 @@ static bool merge_part(void *context, Worker *worker, Error *err)
 {
     Pass *pass = context;
     const Part *part = &pass->parts.items[worker->chunk];
-    SCOPED_RUN_WRITER writer = {pass->out.spill, pass->out.block_size, pass->out.top};
+    SCOPED_RUN_WRITER writer = runs_writer(&pass->out, worker);
     Reader *readers = ARENA_ARRAY(worker->scratch, Reader, part->run_count);
-    bool merged = merge_readers(part, readers, pass->in->spill, &writer, worker->scratch, err);
+    bool merged = merge_readers(part, readers, &writer, worker->scratch, err);
     for (size_t i = 0; i < part->run_count; i++)
         buffer_free(&readers[i].bytes);
     return merged && run_finish(&writer, &pass->out.items[worker->chunk], err);
@@ -140,7 +160,7 @@ static bool sample_keys(const Runs *runs, size_t wanted, Arena *arena, Samples *
         Reader reader = {.run = runs->items};
         while (index >= reader.run->block_count)
             index -= reader.run++->block_count;
-        bool loaded = load_block(&reader, runs->spill, index, err);
+        bool loaded = load_block(&reader, index, err);
         if (loaded && reader.record) {
             Str key = (runs->top == NO_LIMIT ? record_key : record_group)(reader.record);
             ARRAY_PUSH(arena, out, arena_copy(arena, str_slice(key, 0, MIN(key.size, 4 * KIB))));
@@ -204,8 +224,8 @@ static bool merge_once(Runs *runs, size_t budget, Runtime *runtime, Error *err)
         TRY(plan_last_pass(&pass, runtime->threads > 1 ? runtime->threads * 3 : 1, arena, err));
     for (size_t i = 0; !last && i < runs->count; i += width)
         ARRAY_PUSH(arena, &pass.parts, (Part){runs->items + i, MIN(width, runs->count - i)});
-    pass.out = (Runs){spill_new(runtime), NEW_ARRAY(Run, pass.parts.count), pass.parts.count,
-                      runs->block_size, runs->top};
+    pass.out = runs_new(runtime, runs->block_size, runs->top);
+    pass.out.items = NEW_ARRAY(Run, pass.out.count = pass.parts.count);
     bool merged = pipeline_for_each(runtime, pass.parts.count, merge_part, &pass, err);
     runs_free(runs);
     *runs = pass.out;

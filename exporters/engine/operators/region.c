@@ -3,9 +3,6 @@
 #include <sys/mman.h>
 
 #define SMALLEST_MAPPING (64 * KIB)
-#define HUGE_PAGE (2 * MIB)
-/* A huge page is resident as a whole, which in a small region would be mostly waste. */
-#define HUGE_PAGES_FROM (4 * MIB)
 #define PROGRAM_BYTES (28 * MIB)
 #define WORKER_BYTES (6 * MIB)
 
@@ -16,21 +13,37 @@ void region_free(Region *region)
     *region = (Region){0};
 }
 
+static bool has_huge_pages(size_t mapped)
+{
+    return mapped >= HUGE_PAGES_FROM;
+}
+
+/* Small pages would stay small if they were moved, and slow every visit to them. */
+static void *move_into(Region *region, void *fresh, size_t mapped)
+{
+    size_t old_size = region->capacity + STR_SLACK;
+    if (has_huge_pages(mapped) && !has_huge_pages(old_size)) {
+        memcpy(fresh, region->data, region->size);
+        munmap(region->data, old_size);
+        return fresh;
+    }
+    /* ThreadSanitizer follows mmap() but not an address that mremap() chooses. */
+    return mremap(region->data, old_size, mapped, MREMAP_MAYMOVE | MREMAP_FIXED, fresh);
+}
+
 void region_grow(Region *region, size_t extra)
 {
     size_t wanted = MAX(memory_product(region->size + extra, 1), region->capacity * 2) + STR_SLACK;
-    size_t unit = wanted < HUGE_PAGES_FROM ? SMALLEST_MAPPING : HUGE_PAGE;
+    size_t unit = has_huge_pages(wanted) ? HUGE_PAGE : SMALLEST_MAPPING;
     size_t mapped = (wanted + unit - 1) / unit * unit;
     void *data = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    /* ThreadSanitizer follows mmap() but not an address that mremap() chooses. */
+    if (data != MAP_FAILED && has_huge_pages(mapped))
+        madvise(data, mapped, MADV_HUGEPAGE);
     if (data != MAP_FAILED && region->data)
-        data = mremap(region->data, region->capacity + STR_SLACK, mapped,
-                      MREMAP_MAYMOVE | MREMAP_FIXED, data);
+        data = move_into(region, data, mapped);
     if (data == MAP_FAILED)
         memory_exhausted();
-    if (unit == HUGE_PAGE)
-        madvise(data, mapped, MADV_HUGEPAGE);
     region->data = data;
     region->capacity = mapped - STR_SLACK;
 }

@@ -13,7 +13,8 @@ typedef struct Region {
 void region_free(Region *region);
 #define SCOPED_REGION __attribute__((cleanup(region_free))) Region
 
-void region_grow(Region *region, size_t extra); /* May move the data. */
+void region_grow(Region *region,
+                 size_t extra); /* May move the data: only `size` of it is sure to come. */
 
 /* For one that is read before it is written, which would fault each page twice. */
 void region_populate(const Region *region);

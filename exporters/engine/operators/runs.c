@@ -9,12 +9,26 @@ void run_free(Run *run)
     *run = (Run){0};
 }
 
+Runs runs_new(const Runtime *runtime, size_t block_size, uint64_t top)
+{
+    Runs runs = {.block_size = block_size, .top = top};
+    for (size_t i = 0; i < MIN(runtime->threads, MOST_SPILLS); i++)
+        runs.spills[i] = spill_new(runtime);
+    return runs;
+}
+
+RunWriter runs_writer(const Runs *runs, const Worker *worker)
+{
+    return (RunWriter){runs->spills[worker->index % MOST_SPILLS], runs->block_size, runs->top};
+}
+
 void runs_free(Runs *runs)
 {
     for (size_t i = 0; i < runs->count; i++)
         run_free(&runs->items[i]);
     free(TAKE(runs->items));
-    spill_free(TAKE(runs->spill));
+    for (size_t i = 0; i < MOST_SPILLS; i++)
+        spill_free(TAKE(runs->spills[i]));
     runs->count = 0;
 }
 
@@ -28,6 +42,7 @@ void run_writer_free(RunWriter *writer)
 static void end_block(RunWriter *writer)
 {
     RunBlock *block = &writer->block;
+    block->spill = writer->spill;
     block->size = writer->bytes.size - block->offset;
     if (block->size)
         buffer_append(&writer->blocks, (Str){(const char *)block, sizeof *block});
@@ -90,13 +105,12 @@ static const RunBlock *block_of_row(const Run *run, uint64_t row)
     return &run->blocks[low];
 }
 
-bool run_read(const Run *run, Spill *spill, uint64_t first, size_t count, Arena *arena,
-              Records *out, Error *err)
+bool run_read(const Run *run, uint64_t first, size_t count, Arena *arena, Records *out, Error *err)
 {
     *out = (Records){ARENA_UNINIT(arena, const Record *, count), 0};
     for (const RunBlock *block = block_of_row(run, first); out->count < count; block++) {
         char *bytes = arena_bytes(arena, block->size);
-        TRY(spill_read(spill, block->offset, bytes, block->size, err));
+        TRY(spill_read(block->spill, block->offset, bytes, block->size, err));
         const Record *record = (const Record *)bytes;
         for (uint64_t row = block->first_row;
              (const char *)record < bytes + block->size && out->count < count; row++) {

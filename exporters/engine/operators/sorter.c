@@ -36,7 +36,7 @@ Sorter *sorter_new(Runtime *runtime, size_t budget, uint64_t top)
     for (size_t i = 0; i < runtime->threads; i++)
         sorter->lanes[i] = (Lane){lane_budget, .stretched = true};
     size_t block_size = MIN(MAX(lane_budget / 128, 4 * KIB), 64 * KIB);
-    sorter->runs = (Runs){spill_new(runtime), .block_size = block_size, .top = top};
+    sorter->runs = runs_new(runtime, block_size, top);
     uv_mutex_init(&sorter->lock);
     return sorter;
 }
@@ -55,18 +55,19 @@ void sorter_free(Sorter *sorter)
     free(sorter);
 }
 
-static bool lane_spill(Sorter *sorter, Lane *lane, Error *err)
+static bool lane_spill(Sorter *sorter, Lane *lane, const Worker *worker, Error *err)
 {
     size_t count = lane->rows;
     if (count == 0)
         return true;
     Runs *runs = &sorter->runs;
     const SortEntry *entries = lane_take_sorted(lane);
-    SCOPED_RUN_WRITER writer = {runs->spill, runs->block_size, runs->top};
+    SCOPED_RUN_WRITER writer = runs_writer(runs, worker);
     for (size_t i = 0; i < count; i++) {
         const char *ahead = (const char *)entries[MIN(i + PREFETCH_DISTANCE, count - 1)].record;
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + CACHE_LINE);
+        __builtin_prefetch(ahead + MIN(entries[i].record->size, 3 * CACHE_LINE));
         TRY(run_write(&writer, entries[i].record, err));
     }
     Run run;
@@ -78,10 +79,10 @@ static bool lane_spill(Sorter *sorter, Lane *lane, Error *err)
     return true;
 }
 
-static bool add_arrival(Sorter *sorter, Lane *lane, Arrival *arrival, Arena *scratch, Error *err)
+static bool add_arrival(Sorter *sorter, Lane *lane, Arrival *arrival, Worker *worker, Error *err)
 {
     if (sorter->stretched) {
-        if (lane_add_stretches(lane, arrival, scratch))
+        if (lane_add_stretches(lane, arrival, worker->scratch))
             return true;
         sorter->stretched = false;
     }
@@ -89,7 +90,7 @@ static bool add_arrival(Sorter *sorter, Lane *lane, Arrival *arrival, Arena *scr
         TRY(lane_add(lane, arrival, err));
         if (arrival->taken == arrival->rows.batch->rows)
             return true;
-        TRY(lane_spill(sorter, lane, err));
+        TRY(lane_spill(sorter, lane, worker, err));
     }
 }
 
@@ -100,7 +101,7 @@ bool sorter_add(Sorter *sorter, Worker *worker, SortRows rows, Error *err)
         lane->sequence = worker->chunk << SEQUENCE_ROW_BITS;
     ArenaMark mark = arena_mark(worker->scratch);
     Arrival arrival = {rows, fields_prepare(rows.codec, rows.batch, worker->scratch)};
-    TRY(add_arrival(sorter, lane, &arrival, worker->scratch, err));
+    TRY(add_arrival(sorter, lane, &arrival, worker, err));
     lane->sequence += rows.batch->rows;
     arena_release(worker->scratch, mark);
     uint64_t top = sorter->runs.top;
@@ -119,7 +120,7 @@ static bool unstretch_lane(void *context, Worker *worker, UNUSED Error *err)
 static bool spill_remainder(void *context, Worker *worker, Error *err)
 {
     Sorter *sorter = context;
-    TRY(lane_spill(sorter, &sorter->lanes[worker->chunk], err));
+    TRY(lane_spill(sorter, &sorter->lanes[worker->chunk], worker, err));
     lane_free(&sorter->lanes[worker->chunk]);
     return true;
 }
@@ -258,7 +259,7 @@ bool sorter_read(const Sorter *sorter, uint64_t first, size_t count, Arena *aren
     first = MIN(first, sorter->count);
     count = MIN(count, sorter->count - first);
     if (sorter_spilled(sorter))
-        return run_read(&sorter->runs.items[0], sorter->runs.spill, first, count, arena, out, err);
+        return run_read(&sorter->runs.items[0], first, count, arena, out, err);
     *out = sorter->stretched ? stretches_read(&sorter->stretches, first, count, arena)
                              : (Records){(const Record **)sorter->order.data + first, count};
     return true;

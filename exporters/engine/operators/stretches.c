@@ -3,7 +3,6 @@
 #include "engine/operators/rows.h"
 
 #define MOST_GROUPS 128 /* With more, a batch's stretches are too short to be worth keeping. */
-#define PREFETCHED_BYTES (2 * KIB)
 
 static ALWAYS_INLINE bool key_is_less(Str a, Str b)
 {
@@ -70,10 +69,10 @@ bool stretches_index(StretchIndex *index, uint64_t *rows)
     size_t count = index->firsts.count;
     uint64_t *starts = region_reserve(&index->starts, (count + 1) * sizeof *starts);
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(stretch_of(firsts[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)]));
+        __builtin_prefetch(stretch_word(firsts[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)], 0));
         __builtin_prefetch(stretch_last(firsts[MIN(i + PREFETCH_DISTANCE, count - 1)])->key);
         TRY(i == 0 || key_is_less(record_key(stretch_last(firsts[i - 1])), record_key(firsts[i])));
-        starts[i + 1] = starts[i] + stretch_of(firsts[i])->rows;
+        starts[i + 1] = starts[i] + *stretch_word(firsts[i], 0);
     }
     *rows = starts[count];
     return true;
@@ -88,28 +87,18 @@ static size_t stretch_at(const StretchIndex *index, uint64_t position)
     return low;
 }
 
-/* Each record says where the next is, so without asking ahead every line would be waited for. */
-static void prefetch_start(const Record *first)
-{
-    for (size_t at = 0; at < PREFETCHED_BYTES; at += CACHE_LINE)
-        __builtin_prefetch((const char *)first + at);
-}
-
 Records stretches_read(const StretchIndex *index, uint64_t first, size_t count, Arena *arena)
 {
     const uint64_t *starts = (const uint64_t *)index->starts.data;
     const Record **items = ARENA_UNINIT(arena, const Record *, count);
     for (uint64_t at = stretch_at(index, first), row = first; row < first + count; at++) {
-        const Record *record = index->firsts.items[at];
-        uint64_t end = MIN(starts[at + 1], first + count);
-        if (end < first + count)
-            prefetch_start(index->firsts.items[at + 1]);
-        for (uint64_t skipped = starts[at]; skipped < row; skipped++)
-            record = record_after(record);
-        for (; row < end; row++, record = record_after(record)) {
-            __builtin_prefetch((const char *)record + PREFETCHED_BYTES);
-            items[row - first] = record;
-        }
+        const Record *head = index->firsts.items[at];
+        const Record *coming = index->firsts.items[MIN(at + 4, index->firsts.count - 1)];
+        for (size_t word = 0; word < 64; word += CACHE_LINE / sizeof(StretchWord))
+            __builtin_prefetch(stretch_word(coming, word));
+        for (uint64_t start = starts[at], end = MIN(starts[at + 1], first + count); row < end;
+             row++)
+            items[row - first] = stretch_record(head, row - start);
     }
     return (Records){items, count};
 }

@@ -8,19 +8,29 @@
 #include "engine/operators/key_table.h"
 #include "engine/operators/record.h"
 
-typedef struct __attribute__((packed, may_alias)) Stretch {
-    uint32_t rows;
-    uint64_t last; /* How far its last record lies past its first. */
-} Stretch;
+/*     count | where each record starts, last to first | count | records
+ * The first record's place would be zero, so the second count takes its room. */
+typedef uint32_t StretchWord __attribute__((aligned(1), may_alias));
 
-static inline const Stretch *stretch_of(const Record *first)
+static inline size_t stretch_header_size(size_t rows)
 {
-    return (const Stretch *)first - 1;
+    return (rows + 1) * sizeof(StretchWord);
+}
+
+/* Word 0 is the count, and word i how far record i lies past the first. */
+static inline StretchWord *stretch_word(const Record *first, size_t index)
+{
+    return (StretchWord *)first - 1 - index;
+}
+
+static inline const Record *stretch_record(const Record *first, size_t index)
+{
+    return (const Record *)((const char *)first + (index ? *stretch_word(first, index) : 0));
 }
 
 static inline const Record *stretch_last(const Record *first)
 {
-    return (const Record *)((const char *)first + stretch_of(first)->last);
+    return stretch_record(first, *stretch_word(first, 0) - 1);
 }
 
 typedef ARRAY(Selection) StretchRows;

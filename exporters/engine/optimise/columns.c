@@ -316,11 +316,24 @@ static Plan *settle(Settler *settler, Plan *plan)
     }
 }
 
-Plan *settle_columns(Planner *planner, Plan *plan)
+static Settler settler_for(Planner *planner, const Plan *plan)
 {
     Settler settler = {planner, ARENA_ARRAY(planner->arena, uint8_t, planner->column_count),
                        ARENA_ARRAY(planner->arena, size_t, planner->column_count)};
     for (size_t i = 0; i < plan->columns.count; i++)
         settler.uses[plan->columns.items[i].id] = USE_TEXT;
+    return settler;
+}
+
+Plan *settle_columns(Planner *planner, Plan *plan)
+{
+    Settler settler = settler_for(planner, plan);
     return settle(&settler, plan);
+}
+
+const uint8_t *find_uses(Planner *planner, const Plan *plan)
+{
+    Settler settler = settler_for(planner, plan);
+    settle(&settler, plan_copy(planner, plan));
+    return settler.uses;
 }

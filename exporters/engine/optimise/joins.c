@@ -2,8 +2,11 @@
 
 /* Sizes are guesses in bytes, and need only be good enough to tell a large side from a small one.
  */
-#define UNKNOWN_TABLE (64.0 * MIB)
+#define UNKNOWN_TABLE (64 * MIB)
 #define ROW 100.0
+#define HELD_ROW 64.0 /* Besides its columns. */
+#define TEXT_COLUMN 16.0
+#define OTHER_COLUMN 8.0
 /* Below this, holding the wrong side costs little, and the rows keep the left's order. */
 #define WORTH_SWAPPING (1.0 * MIB)
 
@@ -73,14 +76,34 @@ static void choose_keys(Planner *planner, Plan *plan)
         plan->inputs.items[side] = extension_apply(planner, &sides[side]);
 }
 
-static bool measure_scan(Planner *planner, const ScanPlan *scan, double *size, Error *err)
+typedef struct Chooser {
+    Planner *planner;
+    const Plan *top;
+    const uint8_t *uses; /* From find_uses(), once it is needed. */
+} Chooser;
+
+/* What it would take to hold the columns that are used, for each byte of the table. */
+static double held_share(const Plan *scan, const uint8_t *uses)
 {
-    uint64_t bytes;
-    *size = UNKNOWN_TABLE;
-    if (!scan->driver->measure)
-        return true;
-    TRY(scan->driver->measure(scan->table, &scan->request, planner->runtime, &bytes, err));
-    *size = (double)bytes;
+    double all = 1, held = HELD_ROW;
+    for (size_t i = 0; i < scan->columns.count; i++) {
+        PlanColumn column = scan->columns.items[i];
+        double width = type_layout(column.type) >= LAYOUT_TEXT ? TEXT_COLUMN : OTHER_COLUMN;
+        all += width;
+        held += uses[column.id] ? width : 0;
+    }
+    return held / all;
+}
+
+static bool measure_scan(Chooser *chooser, const Plan *plan, double *size, Error *err)
+{
+    const ScanPlan *scan = &plan->scan;
+    uint64_t bytes = UNKNOWN_TABLE;
+    TRY(!scan->driver->measure ||
+        scan->driver->measure(scan->table, &scan->request, chooser->planner->runtime, &bytes, err));
+    if (!chooser->uses)
+        chooser->uses = find_uses(chooser->planner, chooser->top);
+    *size = (double)bytes * held_share(plan, chooser->uses);
     return true;
 }
 
@@ -103,20 +126,20 @@ static double size_of_node(const Plan *plan, double first, double all)
 }
 
 /* Tables are measured only below a join that could use the answer. */
-static bool choose(Planner *planner, Plan *plan, bool measured, double *size, Error *err)
+static bool choose(Chooser *chooser, Plan *plan, bool measured, double *size, Error *err)
 {
     if (plan->kind == PLAN_SCAN && measured)
-        return measure_scan(planner, &plan->scan, size, err);
+        return measure_scan(chooser, plan, size, err);
     double first = 0, last = 0, all = 0;
     for (size_t i = 0; i < plan->inputs.count; i++) {
-        TRY(choose(planner, plan->inputs.items[i], measured || can_swap(plan), &last, err));
+        TRY(choose(chooser, plan->inputs.items[i], measured || can_swap(plan), &last, err));
         first = i == 0 ? last : first;
         all += last;
     }
     if (can_swap(plan) && last > WORTH_SWAPPING && last > 1.5 * first)
         swap_sides(plan);
     if (plan->kind == PLAN_JOIN)
-        choose_keys(planner, plan);
+        choose_keys(chooser->planner, plan);
     *size = size_of_node(plan, first, all);
     return true;
 }
@@ -124,5 +147,5 @@ static bool choose(Planner *planner, Plan *plan, bool measured, double *size, Er
 bool choose_joins(Planner *planner, Plan *plan, Error *err)
 {
     double size;
-    return choose(planner, plan, false, &size, err);
+    return choose(&(Chooser){planner, plan}, plan, false, &size, err);
 }

@@ -10,6 +10,8 @@ Plan *push_down(Planner *planner, Plan *plan);
 MUST_USE bool choose_joins(Planner *planner, Plan *plan, Error *err);
 /* Drops the columns that nothing uses, and turns every id into a position. */
 Plan *settle_columns(Planner *planner, Plan *plan);
+/* By id, not zero for each column that settle_columns() would keep. */
+const uint8_t *find_uses(Planner *planner, const Plan *plan);
 
 /* The parts of push_down(). Each gives the rows of `plan` that satisfy `conditions`. */
 Plan *push_conditions(Planner *planner, Plan *plan, Exprs conditions);

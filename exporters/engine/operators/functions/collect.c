@@ -27,10 +27,15 @@ static bool is_set(const BoundFunction *bound)
     return bound->function->implementation == &set_aggregate;
 }
 
-static void collect(const BoundFunction *bound, Collection *collection, Value value, Arena *arena)
+static ALWAYS_INLINE void collect(const BoundFunction *bound, Collection *collection, Value value,
+                                  Arena *arena)
 {
-    ARRAY_PUSH(arena, &collection->values, value_copy(element_type(bound), value, arena));
-    if (is_set(bound) && collection->values.count >= 2 * MAX(collection->unique, LEAST_TO_THIN))
+    Values *values = &collection->values;
+    if (values->count == values->capacity)
+        values->items =
+            arena_extend(arena, values->items, values->count, &values->capacity, sizeof(Value));
+    value_store(&values->items[values->count++], value_copy(element_type(bound), value, arena));
+    if (is_set(bound) && values->count >= 2 * MAX(collection->unique, LEAST_TO_THIN))
         drop_repeats(element_type(bound), collection, arena);
 }
 

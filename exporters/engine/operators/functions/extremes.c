@@ -38,7 +38,8 @@ static ALWAYS_INLINE void offer_real(const BoundFunction *bound, Extreme *best, 
 
 static ALWAYS_INLINE void offer_wide(const BoundFunction *bound, Extreme *best, Int128 value)
 {
-    if (replaces(bound, best, (value > best->wide) - (value < best->wide)))
+    bool greatest = bound->function->variant == EXTREME_GREATEST;
+    if ((greatest ? value > best->wide : value < best->wide) || !best->capacity)
         *best = (Extreme){.wide = value, .capacity = 1};
 }
 

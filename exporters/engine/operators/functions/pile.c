@@ -1,9 +1,9 @@
 #include "engine/operators/functions/pile.h"
 #include "base/type.h"
 
-#define SMALLEST_LAYER 4
+#define SMALLEST_LAYER 6
 #define LARGEST_LAYER 2048
-#define INSERTION_LIMIT 12
+#define INSERTION_LIMIT 20
 
 struct PileLayer {
     PileLayer *older;
@@ -13,24 +13,28 @@ struct PileLayer {
 
 size_t pile_count(const Pile *pile)
 {
-    return pile->newest ? pile->newest->before + (size_t)(pile->next - pile->newest->words) : 0;
+    return pile->newest ? pile->room - (size_t)(pile->end - pile->next) : 0;
 }
 
 void pile_grow(Pile *pile, Arena *arena)
 {
-    size_t count = pile_count(pile), room = MIN(MAX(count, SMALLEST_LAYER), LARGEST_LAYER);
+    size_t count = pile_count(pile), room = MIN(MAX(3 * count, SMALLEST_LAYER), LARGEST_LAYER);
     PileLayer *layer = arena_alloc(arena, 1, sizeof *layer + room * sizeof *layer->words);
     *layer = (PileLayer){pile->newest, count};
-    *pile = (Pile){layer, layer->words, layer->words + room};
+    *pile = (Pile){layer, layer->words, layer->words + room, count + room};
 }
 
+/* Each word sinks all the way, since a branch on where it stops would cost more. */
 static void sort_few(uint64_t *words, size_t count)
 {
-    for (size_t i = 1, at; i < count; i++) {
+    for (size_t i = 1; i < count; i++) {
         uint64_t word = words[i];
-        for (at = i; at > 0 && words[at - 1] > word; at--)
-            words[at] = words[at - 1];
-        words[at] = word;
+        for (size_t at = i; at > 0; at--) {
+            uint64_t before = words[at - 1];
+            words[at] = MAX(before, word);
+            word = MIN(before, word);
+        }
+        words[0] = word;
     }
 }
 

@@ -9,6 +9,7 @@ typedef struct PileLayer PileLayer;
 typedef struct Pile {
     PileLayer *newest;
     uint64_t *next, *end; /* What is free in that layer. */
+    size_t room;          /* Of all its layers. */
 } Pile;
 
 void pile_grow(Pile *pile, Arena *arena);
