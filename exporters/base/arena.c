@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
+#include <sys/mman.h>
 
 #include "base/buffer.h"
 
@@ -12,6 +13,7 @@
 struct ArenaBlock {
     ArenaBlock *older;
     size_t capacity;
+    bool is_huge_page;
     alignas(max_align_t) char bytes[];
 };
 
@@ -24,7 +26,10 @@ static void free_blocks(ArenaBlock *block)
 {
     while (block) {
         ArenaBlock *older = block->older;
-        free(block);
+        if (block->is_huge_page)
+            munmap(block, HUGE_PAGE);
+        else
+            free(block);
         block = older;
     }
 }
@@ -93,8 +98,9 @@ static ArenaBlock *new_block(const Arena *arena, size_t size)
     bool huge = arena->size >= HUGE_PAGES_FROM && needed <= HUGE_PAGE / 16;
     size_t capacity = huge ? HUGE_PAGE - overhead
                            : MAX(needed, MIN(MAX(arena->size, SMALLEST_BLOCK), LARGEST_BLOCK));
-    ArenaBlock *block = huge ? memory_huge_page() : memory_alloc(overhead + capacity);
+    ArenaBlock *block = huge ? memory_map(HUGE_PAGE, true) : memory_alloc(overhead + capacity);
     block->capacity = capacity;
+    block->is_huge_page = huge;
     return block;
 }
 

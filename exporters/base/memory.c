@@ -24,13 +24,6 @@ void *memory_alloc(size_t size)
     return checked(malloc(MAX(size, 1)));
 }
 
-void *memory_huge_page(void)
-{
-    void *page = checked(aligned_alloc(HUGE_PAGE, HUGE_PAGE));
-    madvise(page, HUGE_PAGE, MADV_HUGEPAGE);
-    return page;
-}
-
 void *memory_zeroed(size_t count, size_t size)
 {
     return checked(calloc(MAX(count, 1), MAX(size, 1)));
@@ -62,4 +55,22 @@ size_t memory_product(size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &product) || product > PTRDIFF_MAX)
         memory_exhausted();
     return product;
+}
+
+void *memory_map(size_t size, bool huge)
+{
+    /* Before Linux 6.7 a mapping is not aligned by itself. */
+    size_t spare = huge ? HUGE_PAGE : 0;
+    char *start = mmap(NULL, size + spare, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        memory_exhausted();
+    if (!huge)
+        return start;
+    size_t before = -(uintptr_t)start % HUGE_PAGE;
+    if (before)
+        munmap(start, before);
+    munmap(start + before + size, spare - before);
+    madvise(start + before, size, MADV_HUGEPAGE);
+    return start + before;
 }

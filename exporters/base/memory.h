@@ -14,11 +14,12 @@
 
 _Noreturn void memory_exhausted(void); /* For memory that is got some other way. */
 ALLOCATES void *memory_alloc(size_t size);
-ALLOCATES void *memory_huge_page(void);
 ALLOCATES void *memory_zeroed(size_t count, size_t size);
 ALLOCATES void *memory_resize(void *block, size_t size);
 ALLOCATES char *memory_strdup(const char *text);
 ALLOCATES char *memory_printf(const char *format, ...) PRINTF(1, 2);
+/* Zeroed pages straight from the kernel, which munmap() releases. */
+ALLOCATES void *memory_map(size_t size, bool huge);
 /* count * size, where an overflow counts as out of memory. */
 size_t memory_product(size_t count, size_t size);
 

@@ -11,5 +11,5 @@ typedef struct Unit {
 /* Each ends with a zeroed one. Time is in milliseconds, and size in bytes. */
 extern const Unit time_units[], size_units[], no_units[];
 
-/* Takes a number and its unit off the front of *text. The result must be whole. */
+/* Takes a number and its unit off the front of *text. What is left of a fraction is cut. */
 MUST_USE bool quantity_take(Str *text, const Unit *units, uint64_t *out);

@@ -170,3 +170,72 @@ static ALWAYS_INLINE uint64_t running_parity(uint64_t bits)
     return bits;
 #endif
 }
+
+#ifdef SIMD_BUILD_AVX2 /* Only these levels have tiles: a short text in each part of a vector. */
+#define TILE_BYTES 16
+#define TILE_COUNT (WIDE_BYTES / TILE_BYTES)
+typedef uint8_t Tiles __attribute__((vector_size(WIDE_BYTES)));
+typedef uint64_t TileWords __attribute__((vector_size(WIDE_BYTES)));
+#define TILES(comparison) ((Tiles)(comparison))
+
+#ifdef SIMD_BUILD_AVX512
+typedef __m512i Widest;
+#define WIDEST(name) _mm512_##name
+#else
+typedef __m256i Widest;
+#define WIDEST(name) _mm256_##name
+#endif
+
+/* From pointers that lie `stride` bytes apart. */
+static ALWAYS_INLINE Tiles tiles_gather(const char *const *pointers, size_t stride)
+{
+    const __m128i_u *from[TILE_COUNT];
+    for (size_t i = 0; i < TILE_COUNT; i++)
+        from[i] = (const __m128i_u *)pointers[i * stride / sizeof *pointers];
+#ifdef SIMD_BUILD_AVX512
+    __m512i low = _mm512_castsi256_si512(_mm256_loadu2_m128i(from[1], from[0]));
+    return (Tiles)_mm512_inserti64x4(low, _mm256_loadu2_m128i(from[3], from[2]), 1);
+#else
+    return (Tiles)_mm256_loadu2_m128i(from[1], from[0]);
+#endif
+}
+
+/* Each byte becomes that at its place in its own tile, or zero if the place is negative. */
+static ALWAYS_INLINE Tiles tiles_shuffle(Tiles tiles, Tiles places)
+{
+    return (Tiles)WIDEST(shuffle_epi8)((Widest)tiles, (Widest)places);
+}
+
+/* Bit i is the top bit of byte i. */
+static ALWAYS_INLINE uint64_t tiles_mask(Tiles tiles)
+{
+#ifdef SIMD_BUILD_AVX512
+    return _mm512_movepi8_mask((Widest)tiles);
+#else
+    return lanes_mask(tiles);
+#endif
+}
+
+/* Both words of a tile become the number whose digits are its bytes, each 0 to 9. */
+static ALWAYS_INLINE TileWords tiles_value(Tiles digits)
+{
+    Widest twos = WIDEST(maddubs_epi16)((Widest)digits, WIDEST(set1_epi16)(1 << 8 | 10));
+    Widest fours = WIDEST(madd_epi16)(twos, WIDEST(set1_epi32)(1 << 16 | 100));
+    Widest eights =
+        WIDEST(madd_epi16)(WIDEST(packus_epi32)(fours, fours), WIDEST(set1_epi32)(1 << 16 | 10000));
+    return (TileWords)WIDEST(mul_epu32)(eights, WIDEST(set1_epi32)(100000000)) +
+           ((TileWords)eights >> 32);
+}
+
+/* The first word of each. */
+static ALWAYS_INLINE void tiles_store_words(int64_t *to, TileWords words)
+{
+#ifdef SIMD_BUILD_AVX512
+    __m512i packed =
+        _mm512_permutexvar_epi64(_mm512_set_epi64(0, 0, 0, 0, 6, 4, 2, 0), (Widest)words);
+#else
+    __m256i packed = _mm256_permute4x64_epi64((Widest)words, 2 << 2);
+#endif
+    memcpy(to, &packed, TILE_COUNT * sizeof *to);
+}
+#endif

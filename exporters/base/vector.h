@@ -34,6 +34,11 @@ typedef struct Batch {
     Vector *columns;
 } Batch;
 
+typedef struct Selection {
+    uint32_t *rows; /* Ascending. */
+    size_t count;
+} Selection;
+
 static inline Layout vector_layout(const Vector *vector)
 {
     return vector->printed ? LAYOUT_TEXT : type_layout(vector->type);

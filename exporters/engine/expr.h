@@ -49,11 +49,6 @@ MUST_USE bool exprs_evaluate(const Exprs *exprs, const Batch *batch, Worker *wor
 MUST_USE bool expr_evaluate(const Expr *expr, const Batch *batch, Worker *worker, Vector *out,
                             Error *err);
 
-typedef struct Selection {
-    uint32_t *rows; /* Ascending. */
-    size_t count;
-} Selection;
-
 /* The rows for which `condition` is true. */
 MUST_USE bool expr_select(const Expr *condition, const Batch *batch, Worker *worker, Selection *out,
                           Error *err);

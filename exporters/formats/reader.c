@@ -2,7 +2,7 @@
 
 #include "formats/input/grid.h"
 
-#define UNDECODABLE '\xFF' /* No part of any UTF-8 text. */
+#define UNDECODABLE STR("\xFF") /* No part of any UTF-8 text. */
 #define FRAME_SLACK 16
 
 static const InputFormat *choose_format(SerdeKind kind, bool like_hive)
@@ -62,25 +62,13 @@ FileLayout reader_layout(const Reader *reader)
     return reader->layout;
 }
 
-static void decode(const Reader *reader, Converter *converter, Str stored, Buffer *out)
-{
-    if (reader->rules.like_hive) {
-        converter_run_replacing(converter, stored, out);
-        return;
-    }
-    for (;;) {
-        size_t converted = converter_run(converter, stored, out);
-        if (converted == stored.size)
-            return;
-        buffer_append_char(out, UNDECODABLE);
-        stored = str_skip(stored, converted + 1);
-    }
-}
-
 void reader_decode(const Reader *reader, Str stored, Buffer *out)
 {
     OWNED(Converter) converter = converter_to_utf8(reader->layout.encoding);
-    decode(reader, converter, stored, out);
+    if (reader->rules.like_hive)
+        converter_run_replacing(converter, stored, out);
+    else
+        converter_run_marking(converter, stored, UNDECODABLE, out);
 }
 
 size_t reader_whole_records(const Reader *reader, Str lines)

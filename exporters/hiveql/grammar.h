@@ -63,6 +63,7 @@ Str text_since(const Parser *parser, const Token *first);
 
 /* parse_type.c */
 MUST_USE bool read_type(Parser *parser, const Type **out);
+const Type *type_called(const char *function); /* What it casts to, or NULL. */
 
 /* parse_literal.c. *out is NULL if no literal is next. */
 AstExpr *literal_new(Parser *parser, Location where, const Type *type, Value value);

@@ -87,6 +87,21 @@ static void accept_null_treatment(Parser *parser, AstExpr *call)
         call->ignore_nulls |= accept_phrase(parser, "ignore nulls");
 }
 
+/* int(x) is CAST(x AS INT), and so for each type that has no size. */
+static bool make_cast_if_type(Parser *parser, AstExpr *call)
+{
+    const Type *type = type_called(call->name);
+    if (!type)
+        return true;
+    if (call->args.count != 1 || call->args.items[0]->kind == AST_STAR || call->distinct ||
+        call->ignore_nulls)
+        return fail_parse(parser, call->where, "function \"%s\" takes one value, to cast",
+                          call->name);
+    call->kind = AST_CAST;
+    call->type = type;
+    return true;
+}
+
 bool read_call(Parser *parser, AstExpr **out)
 {
     static const Refusal refusals[] = {
@@ -104,5 +119,6 @@ bool read_call(Parser *parser, AstExpr **out)
     accept_null_treatment(parser, call);
     TRY(expect(parser, ")") && refuse_any(parser, refusals));
     accept_null_treatment(parser, call);
-    return !accept_phrase(parser, "over") || read_over(parser, call);
+    return accept_phrase(parser, "over") ? read_over(parser, call)
+                                         : make_cast_if_type(parser, call);
 }

@@ -10,31 +10,32 @@
 static const struct {
     const char *phrase;
     TypeKind kind;
+    bool is_function;
 } type_names[] = {
-    {"string", TYPE_STRING},
-    {"int", TYPE_INT},
-    {"bigint", TYPE_BIGINT},
+    {"string", TYPE_STRING, true},
+    {"int", TYPE_INT, true},
+    {"bigint", TYPE_BIGINT, true},
     {"decimal", TYPE_DECIMAL},
     {"double precision", TYPE_DOUBLE},
-    {"double", TYPE_DOUBLE},
-    {"date", TYPE_DATE},
+    {"double", TYPE_DOUBLE, true},
+    {"date", TYPE_DATE, true},
     {"timestamp with local time zone", TYPE_TIMESTAMP_TZ},
     {"timestamplocaltz", TYPE_TIMESTAMP_TZ},
-    {"timestamp", TYPE_TIMESTAMP},
-    {"boolean", TYPE_BOOLEAN},
-    {"tinyint", TYPE_TINYINT},
-    {"smallint", TYPE_SMALLINT},
+    {"timestamp", TYPE_TIMESTAMP, true},
+    {"boolean", TYPE_BOOLEAN, true},
+    {"tinyint", TYPE_TINYINT, true},
+    {"smallint", TYPE_SMALLINT, true},
     {"integer", TYPE_INT},
-    {"float", TYPE_FLOAT},
+    {"float", TYPE_FLOAT, true},
     {"real", TYPE_FLOAT},
     {"numeric", TYPE_DECIMAL},
     {"dec", TYPE_DECIMAL},
     {"varchar", TYPE_VARCHAR},
     {"char", TYPE_CHAR},
-    {"binary", TYPE_BINARY},
+    {"binary", TYPE_BINARY, true},
     {"void", TYPE_VOID},
-    {"interval_year_month", TYPE_INTERVAL_YEAR_MONTH},
-    {"interval_day_time", TYPE_INTERVAL_DAY_TIME},
+    {"interval_year_month", TYPE_INTERVAL_YEAR_MONTH, true},
+    {"interval_day_time", TYPE_INTERVAL_DAY_TIME, true},
     {"array", TYPE_ARRAY},
     {"map", TYPE_MAP},
     {"struct", TYPE_STRUCT},
@@ -56,6 +57,14 @@ static bool read_kind(Parser *parser, TypeKind *out)
     fail_parse(parser, parser_place(parser), "type \"%s\" does not exist",
                str_show(parser->next->text).text);
     return error_suggest(parser->err, &nearest);
+}
+
+const Type *type_called(const char *function)
+{
+    for (size_t i = 0; i < COUNT_OF(type_names); i++)
+        if (type_names[i].is_function && strcmp(type_names[i].phrase, function) == 0)
+            return type_of(type_names[i].kind);
+    return NULL;
 }
 
 static bool read_decimal(Parser *parser, const Type **out)

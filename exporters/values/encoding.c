@@ -157,56 +157,89 @@ static size_t encode_ascii(const Encoding *encoding, Str text, Buffer *out)
     return count;
 }
 
-/* The run of bytes past ASCII that starts `text`. Returns how much it took: less than the run means
- * that the character there does not convert. */
-static size_t convert_run(Converter *converter, Str text, bool *whole, Buffer *out)
+/* A text in hand. The ends are remembered, or each bad byte of a long run would seek them again. */
+typedef struct Conversion {
+    Converter *converter;
+    Str text;
+    size_t at, step_end, run_end;
+    Buffer *out;
+} Conversion;
+
+static size_t next_ascii(Str text, size_t from)
 {
-    for (size_t at = 0, end = 0;;) {
-        /* A character that was cut short takes the next byte, even one that looks like ASCII. */
-        do
-            end++;
-        while (end < text.size && (text.data[end] & 0x80));
-        at += converter_call_iconv(converter, str_slice(text, at, end), out);
-        *whole = at == end;
-        if (*whole || errno != EINVAL || end == text.size)
-            return at;
+    while (from < text.size && (text.data[from] & 0x80))
+        from++;
+    return from;
+}
+
+/* The run of bytes past ASCII that it is at. False if it stops at one that does not convert. */
+static bool convert_run(Conversion *self)
+{
+    Str text = self->text;
+    self->run_end = next_ascii(text, MAX(self->run_end, self->at));
+    /* A character that was cut short takes the next byte, even one that looks like ASCII. */
+    for (size_t end = self->run_end;; end = next_ascii(text, end + 1)) {
+        self->at +=
+            converter_call_iconv(self->converter, str_slice(text, self->at, end), self->out);
+        if (self->at == end || errno != EINVAL || end == text.size)
+            return self->at == end;
     }
 }
 
 /* ASCII is copied, not converted. That is faster, and it keeps the backslash of Shift_JIS, which
  * iconv would read as a yen sign and Java does not. */
-size_t converter_run(Converter *converter, Str text, Buffer *out)
+static bool convert_around_ascii(Conversion *self)
 {
-    if (!converter->encoding->extends_ascii) {
-        size_t done = converter->to_utf8 ? 0 : encode_ascii(converter->encoding, text, out);
-        return done == text.size
-                   ? done
-                   : done + converter_call_iconv(converter, str_skip(text, done), out);
-    }
-    size_t at = 0;
-    for (bool whole = true; whole && at < text.size;) {
+    Str text = self->text;
+    while (self->at < text.size) {
         /* In steps, so that no more room is set aside than will soon be filled. A step never ends
          * inside a run, or what its characters become would depend on where they lie. */
-        size_t end = MIN(at + MAP_STEP_BYTES, text.size);
-        while (end < text.size && (text.data[end] & 0x80))
-            end++;
-        at += converter_map(converter, str_slice(text, at, end), out);
-        if (at < text.size && (text.data[at] & 0x80))
-            at += convert_run(converter, str_skip(text, at), &whole, out);
+        size_t least = MIN(self->at + MAP_STEP_BYTES, text.size);
+        self->step_end = next_ascii(text, MAX(self->step_end, least));
+        self->at +=
+            converter_map(self->converter, str_slice(text, self->at, self->step_end), self->out);
+        if (self->at < text.size && (text.data[self->at] & 0x80))
+            TRY(convert_run(self));
     }
-    return at;
+    return true;
+}
+
+/* False if it stops at a character that does not convert. */
+static bool convert(Conversion *self)
+{
+    Converter *converter = self->converter;
+    if (converter->encoding->extends_ascii)
+        return convert_around_ascii(self);
+    if (!converter->to_utf8)
+        self->at += encode_ascii(converter->encoding, str_skip(self->text, self->at), self->out);
+    if (self->at < self->text.size)
+        self->at += converter_call_iconv(converter, str_skip(self->text, self->at), self->out);
+    return self->at == self->text.size;
+}
+
+size_t converter_run(Converter *converter, Str text, Buffer *out)
+{
+    Conversion conversion = {converter, text, .out = out};
+    convert(&conversion);
+    return conversion.at;
+}
+
+void converter_run_marking(Converter *converter, Str text, Str mark, Buffer *out)
+{
+    for (Conversion self = {converter, text, .out = out}; !convert(&self);) {
+        self.at++;
+        if (converter->to_utf8) {
+            buffer_append(out, mark);
+            continue;
+        }
+        converter_run(converter, mark, out);
+        while (self.at < text.size && (text.data[self.at] & 0xC0) == 0x80)
+            self.at++;
+    }
 }
 
 void converter_run_replacing(Converter *converter, Str text, Buffer *out)
 {
-    for (size_t done; (done = converter_run(converter, text, out)) < text.size;) {
-        text = str_skip(text, done + 1);
-        if (converter->to_utf8) {
-            buffer_append(out, STR("\xEF\xBF\xBD"));
-            continue;
-        }
-        converter_run(converter, STR("?"), out);
-        while (text.size && (text.data[0] & 0xC0) == 0x80)
-            text = str_skip(text, 1);
-    }
+    converter_run_marking(converter, text, converter->to_utf8 ? STR("\xEF\xBF\xBD") : STR("?"),
+                          out);
 }

@@ -35,5 +35,7 @@ DEFINE_OWNED(Converter, converter_free)
 size_t converter_run(Converter *converter, Str text, Buffer *out);
 /* As Java does: what does not convert becomes U+FFFD, or "?" on the way out of UTF-8. */
 void converter_run_replacing(Converter *converter, Str text, Buffer *out);
+/* The same with another mark, which on the way from UTF-8 is itself converted. */
+void converter_run_marking(Converter *converter, Str text, Str mark, Buffer *out);
 
 size_t ascii_prefix(Str text); /* The size of the longest start of `text` that is ASCII. */

@@ -25,5 +25,6 @@ sources += files(
 )
 simd_sources += files(
   'real_simd.c',
+  'short_numbers_simd.c',
   'text_column_simd.c',
 )

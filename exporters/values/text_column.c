@@ -139,7 +139,7 @@ Vector vector_decode(const Vector *vector, size_t rows, Arena *arena)
     if (!vector->printed)
         return *vector;
     Vector result = vector_new(vector->type, rows, arena);
-    SIMD_CALL(column_decode_all)(vector, rows, &result);
+    SIMD_CALL(column_decode_all)(vector, rows, &result, arena);
     result.nulls = vector->nulls;
     return result;
 }

@@ -14,6 +14,7 @@
 #endif
 
 #define EXPECT(condition) TRY(LIKELY(condition))
+#define FEWEST_FOR_VECTORS 32
 #define WINDOW 32 /* The bytes that one mask covers. */
 
 typedef struct Shape {
@@ -404,28 +405,54 @@ static ALWAYS_INLINE bool decode(TypeKind family, Str field, bool printed, Shape
     }
 }
 
+/* Does as many rows as it can by whole vectors. The list of those that are left is NULL for all. */
+static ALWAYS_INLINE Selection read_short(TypeKind family, const Str *fields, size_t rows,
+                                          Vector out, Arena *arena)
+{
+    if ((family != TYPE_BIGINT && family != TYPE_DECIMAL) || rows < FEWEST_FOR_VECTORS)
+        return (Selection){NULL, rows};
+    Selection left = {ARENA_UNINIT(arena, uint32_t, rows)};
+    /* An integer with all the digits of its type may still be too large. */
+    size_t most_whole = shape_of(out.type).whole_digits - (family == TYPE_BIGINT);
+    return SIMD_NAME(short_numbers_read)(fields, rows, most_whole, out, &left)
+               ? left
+               : (Selection){NULL, rows};
+}
+
+static ALWAYS_INLINE size_t row_left(Selection left, size_t index)
+{
+    return left.rows ? left.rows[index] : index;
+}
+
 static ALWAYS_INLINE void read_family(TypeKind family, ColumnRead *read)
 {
     Vector out = read->result;
     Shape shape = shape_of(out.type);
     Str *fields = read->fields;
-    size_t rows = read->rows;
-    for (size_t row = 0; out.printed && row < rows; row++)
+    Selection left = read_short(family, fields, read->rows, out, read->arena);
+    for (size_t i = 0; out.printed && i < left.count; i++) {
+        size_t row = row_left(left, i);
         if (UNLIKELY(!check(family, &fields[row], shape, read->arena)))
             column_read_odd(read, row);
-    for (size_t row = 0; !out.printed && row < rows; row++)
+    }
+    for (size_t i = 0; !out.printed && i < left.count; i++) {
+        size_t row = row_left(left, i);
         if (UNLIKELY(!decode(family, fields[row], false, shape, out, row)))
             column_read_odd(read, row);
+    }
 }
 
 static ALWAYS_INLINE void decode_family(TypeKind family, const Str *fields, size_t rows,
-                                        Vector *out)
+                                        Vector *out, Arena *arena)
 {
     Vector slots = *out;
     Shape shape = shape_of(out->type);
-    for (size_t row = 0; row < rows; row++)
+    Selection left = read_short(family, fields, rows, slots, arena);
+    for (size_t i = 0; i < left.count; i++) {
+        size_t row = row_left(left, i);
         if (UNLIKELY(!decode(family, fields[row], true, shape, slots, row)))
             column_decode_odd(fields[row], out, row);
+    }
 }
 
 /* Calls `loop` with a constant for its first argument, so that each family gets a loop of its own.
@@ -443,7 +470,7 @@ void SIMD_NAME(column_read_all)(ColumnRead *read)
     FOR_FAMILY_OF(read->result.type, read_family, read);
 }
 
-void SIMD_NAME(column_decode_all)(const Vector *printed, size_t rows, Vector *out)
+void SIMD_NAME(column_decode_all)(const Vector *printed, size_t rows, Vector *out, Arena *arena)
 {
-    FOR_FAMILY_OF(printed->type, decode_family, printed->texts, rows, out);
+    FOR_FAMILY_OF(printed->type, decode_family, printed->texts, rows, out, arena);
 }

@@ -127,6 +127,21 @@ def test_a_plan_too_large_for_its_limit_is_refused(hivefeed):
     assert "bytes of plan" in result.err
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(("bad_records", "status"), [("fail", 1), ("hive", 0)])
+def test_a_long_run_of_undecodable_bytes_takes_no_longer_than_its_length(
+    hivefeed, tmp_path, bad_records, status
+):
+    (tmp_path / "t").mkdir()
+    (tmp_path / "t" / "rows").write_bytes(b"a" + b"\x81" * 2 * MIB + b"\n")
+    script = (
+        f"CREATE TABLE t (a STRING) LOCATION '{tmp_path}/t'"
+        " TBLPROPERTIES ('serialization.encoding' = 'windows-1252'); SELECT length(a) FROM t"
+    )
+    result = hivefeed("sql", "--bad-records", bad_records, "-e", script, status=status, **capped())
+    assert "not valid windows-1252" in result.err if status else result.rows == [[str(2 * MIB + 1)]]
+
+
 JOB = "query: SELECT 1\noutput: {directory: out}\n"
 JOBS = {
     "file": (lambda: JOB + "#" * 17 * MIB, "16 MiB"),

@@ -184,3 +184,10 @@ def test_hundreds_of_distinct_calls_keep_their_values_apart(hivefeed, tables):
 def test_each_grouping_set_counts_its_own_distinct_values(hivefeed, tables):
     query = "SELECT grouping(small), small, count(DISTINCT name) FROM t GROUP BY ROLLUP (small)"
     tables.check(hivefeed, query, order=[0, 1])
+
+
+@pytest.mark.parametrize("value", ["id % 7", "nullif(id % 7, if(id > 15000, id % 7, 9))"])
+def test_a_grouping_that_only_collects_keeps_groups_without_values(hivefeed, tables, value):
+    query = f"SELECT id DIV 10, size(collect_set({value})) FROM t GROUP BY id DIV 10"
+    oracle = f"SELECT id // 10, count(DISTINCT {value}) FROM t GROUP BY 1 ORDER BY 1"
+    tables.check(hivefeed, query, oracle)

@@ -1,5 +1,7 @@
 """Joins of every kind, in memory and spilled."""
 
+import re
+
 import pytest
 from operatorkit import Tables, facts
 
@@ -86,3 +88,12 @@ def test_an_empty_side_keeps_the_other_in_an_outer_join(hivefeed, tables):
     none = "(SELECT * FROM b WHERE id < 0) e"
     for source in (f"a FULL JOIN {none}", f"{none} FULL JOIN a"):
         tables.check(hivefeed, f"SELECT a.id, e.seen FROM {source} ON a.id = e.id", order=[0])
+
+
+@pytest.mark.parametrize(("wanted", "held"), [("a.*, b.id", "b"), ("a.id, b.*", "a")])
+def test_of_two_sides_with_as_many_rows_the_narrower_is_held(hivefeed, tmp_path, wanted, held):
+    both = Tables(tmp_path, a=facts(12_000, seed=1), b=facts(12_000, seed=2))
+    query = f"SELECT {wanted} FROM a JOIN b ON a.id = b.id"
+    plan = hivefeed.sql(f"{both.ddl} EXPLAIN {query}").stdout.decode()
+    assert re.findall(r"default\.(\w)", plan)[-1] == held
+    both.check(hivefeed, query, f"{query} ORDER BY a.id")

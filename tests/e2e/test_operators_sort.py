@@ -152,3 +152,10 @@ def test_a_spill_that_cannot_be_written_stops_the_query(hivefeed, tables):
     )
     assert "could not write a spill file" in result.err
     assert result.out == ""
+
+
+@pytest.mark.parametrize("block", [1, 300, 512, 1024, 3000])
+def test_blocks_that_are_each_in_order_are_put_in_order(hivefeed, tables, block):
+    """Whole batches change places, or overlap by a few rows."""
+    query = f"SELECT id, word FROM t ORDER BY -floor(id / {block}), id"
+    tables.check(hivefeed, query)

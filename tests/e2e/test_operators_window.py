@@ -54,6 +54,20 @@ def test_a_frame_of_rows_slides(hivefeed, tables, partition, frame):
     check(hivefeed, tables, FRAMED, f"{partition} ORDER BY seen, id ROWS BETWEEN {frame}")
 
 
+@pytest.mark.parametrize("partition", ["PARTITION BY small", "PARTITION BY hot", ""])
+@pytest.mark.parametrize("order", ["id", "id % 5000, id", "if(id = 11000, -1, id)"])
+def test_rows_that_come_in_order_or_nearly_so_get_the_same_frames(hivefeed, tables, partition, order):
+    calls = ["max(small)", "min(ratio)", "max(seen)", "avg(small)", "sum(ratio)", "count(*)"]
+    window = f"{partition} ORDER BY {order} ROWS BETWEEN 40 PRECEDING AND CURRENT ROW"
+    check(hivefeed, tables, calls, window)
+
+
+def test_a_sum_that_overflows_in_the_middle_of_a_window_stops_the_query(hivefeed, tables):
+    total = "sum(bigint(if(id IN (700, 701), 9e18, 0))) OVER (ORDER BY id ROWS 2 PRECEDING)"
+    result = hivefeed("sql", "-e", f"{tables.ddl} SELECT {total} FROM t", status=1)
+    assert "sum overflows bigint" in result.err
+
+
 @pytest.mark.parametrize(
     "order", ["small", "price DESC", "ratio NULLS FIRST", "day DESC NULLS LAST"]
 )

@@ -102,6 +102,8 @@ static Value random_value(const Type *type, uint64_t *seed)
     case TYPE_BOOLEAN:
         return (Value){.flag = more % 2};
     case TYPE_DECIMAL:
+        if (more >> 32 & 1)
+            return (Value){.wide = bits % decimal_powers[type->precision]};
         return (Value){.wide = (Int128)bits * (int64_t)(more >> more % 64 >> 2)};
     case TYPE_FLOAT:
     case TYPE_DOUBLE:
@@ -167,7 +169,8 @@ TEST(columns_read_as_single_values_do_at_every_vector_level)
                                  {TYPE_TIMESTAMP},       {TYPE_DECIMAL, 10, 2},
                                  {TYPE_DECIMAL, 5, 5},   {TYPE_DECIMAL, 20, 0},
                                  {TYPE_DECIMAL, 38, 18}, {TYPE_DECIMAL, 38, 30},
-                                 {TYPE_DECIMAL, 38, 38}};
+                                 {TYPE_DECIMAL, 38, 38}, {TYPE_DECIMAL, 4, 0},
+                                 {TYPE_DECIMAL, 18, 1},  {TYPE_DECIMAL, 16, 14}};
     const TextOptions options[] = {
         {TEXT_CAREFUL}, {TEXT_HIVE_COLUMN, .null_marker = STR("0")}, {TEXT_HIVE_CAST}};
     SimdLevel best = simd_level;

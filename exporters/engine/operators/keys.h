@@ -84,9 +84,12 @@ static ALWAYS_INLINE double real_of_word(uint64_t word)
 static ALWAYS_INLINE char *copy_loosely(char *out, Str text)
 {
     if (LIKELY(text.size <= 32)) {
-        char held[32]; /* What lies past the text may be `out` itself. */
-        memcpy(held, text.data, sizeof held);
-        memcpy(out, held, sizeof held);
+        /* Both are read first, since what lies past the text may be `out` itself. */
+        char __attribute__((vector_size(16))) first, second;
+        memcpy(&first, text.data, sizeof first);
+        memcpy(&second, text.data + sizeof first, sizeof second);
+        memcpy(out, &first, sizeof first);
+        memcpy(out + sizeof first, &second, sizeof second);
     } else {
         memcpy(out, text.data, text.size);
     }

@@ -36,11 +36,8 @@ void region_grow(Region *region, size_t extra)
     size_t wanted = MAX(memory_product(region->size + extra, 1), region->capacity * 2) + STR_SLACK;
     size_t unit = has_huge_pages(wanted) ? HUGE_PAGE : SMALLEST_MAPPING;
     size_t mapped = (wanted + unit - 1) / unit * unit;
-    void *data = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (data != MAP_FAILED && has_huge_pages(mapped))
-        madvise(data, mapped, MADV_HUGEPAGE);
-    if (data != MAP_FAILED && region->data)
+    void *data = memory_map(mapped, has_huge_pages(mapped));
+    if (region->data)
         data = move_into(region, data, mapped);
     if (data == MAP_FAILED)
         memory_exhausted();

@@ -50,8 +50,8 @@ typedef struct StoreSource {
 static Batch decode_columns(const void *context, Records records, Arena *arena)
 {
     const StoreSource *source = context;
-    Batch all = rows_to_batch(source->store->codec, records, arena);
-    return batch_pick(&all, source->columns.items, source->columns.count, arena);
+    return rows_pick(source->store->codec, records, source->columns.items, source->columns.count,
+                     arena);
 }
 
 static bool store_read(Source *self, Worker *worker, Consumer consumer, Error *err)

@@ -98,24 +98,30 @@ Fields fields_prepare(RowCodec *codec, const Batch *batch, Arena *arena)
     return fields;
 }
 
+static ALWAYS_INLINE Str take_bytes(const char **cursor, bool *is_null)
+{
+    const char *at = *cursor;
+    uint32_t size = (uint8_t)*at++;
+    *is_null = size == FIELD_NULL;
+    if (UNLIKELY(size == FIELD_LONG)) {
+        memcpy(&size, at, sizeof size);
+        at += sizeof size;
+    }
+    size &= (uint32_t)*is_null - 1;
+    *cursor = at + size;
+    return (Str){at, size};
+}
+
 /* Takes the next field off each cursor. */
 static Vector take_field(const Type *type, const char **cursors, size_t rows, Arena *arena)
 {
     Str *texts = ARENA_UNINIT(arena, Str, rows);
     bool *nulls = ARENA_UNINIT(arena, bool, rows), any_null = false;
     for (size_t row = 0; row < rows; row++) {
-        const char *at = cursors[row];
-        uint32_t size = (uint8_t)*at++;
-        bool is_null = size == FIELD_NULL;
-        if (UNLIKELY(size == FIELD_LONG)) {
-            memcpy(&size, at, sizeof size);
-            at += sizeof size;
-        }
-        size &= (uint32_t)is_null - 1;
+        bool is_null;
+        texts[row] = take_bytes(&cursors[row], &is_null);
         nulls[row] = is_null;
         any_null |= is_null;
-        texts[row] = (Str){at, size};
-        cursors[row] = at + size;
     }
     return (Vector){.type = type, .nulls = any_null ? nulls : NULL, .texts = texts};
 }
@@ -166,19 +172,43 @@ static Vector decode_field(const CodecField *field, const char **cursors, size_t
     return field->has_slots || !printable ? unpack_slots(&bytes, rows, arena) : bytes;
 }
 
-void rows_decode(const RowCodec *codec, Records records, Vector *columns, size_t count,
-                 Arena *arena)
+static const char **start_fields(Records records, size_t count, Arena *arena)
 {
-    if (count == 0)
-        return;
     const char *all_null = memset(arena_bytes(arena, count), FIELD_NULL, count);
     const char **cursors = ARENA_UNINIT(arena, const char *, records.count);
     for (size_t row = 0, size = records_usual_size(records); row < records.count; row++) {
         records_prefetch(records, row, size);
         cursors[row] = records.items[row] ? record_fields(records.items[row]) : all_null;
     }
+    return cursors;
+}
+
+void rows_decode(const RowCodec *codec, Records records, Vector *columns, size_t count,
+                 Arena *arena)
+{
+    const char **cursors = count ? start_fields(records, count, arena) : NULL;
     for (size_t i = 0; i < count; i++)
         columns[i] = decode_field(codec->fields.items[i], cursors, records.count, arena);
+}
+
+Batch rows_pick(const RowCodec *codec, Records records, const size_t *fields, size_t count,
+                Arena *arena)
+{
+    Batch all = batch_new(codec->fields.count, records.count, arena);
+    bool *wanted = ARENA_ARRAY(arena, bool, all.column_count);
+    size_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        wanted[fields[i]] = true;
+        end = MAX(end, fields[i] + 1);
+    }
+    const char **cursors = end ? start_fields(records, end, arena) : NULL;
+    for (size_t i = 0; i < end; i++) {
+        if (wanted[i])
+            all.columns[i] = decode_field(codec->fields.items[i], cursors, records.count, arena);
+        for (size_t row = 0; !wanted[i] && row < records.count; row++)
+            take_bytes(&cursors[row], &(bool){false});
+    }
+    return batch_pick(&all, fields, count, arena);
 }
 
 Batch rows_to_batch(const RowCodec *codec, Records records, Arena *arena)

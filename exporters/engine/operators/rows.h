@@ -51,6 +51,8 @@ static ALWAYS_INLINE char *fields_write(const Fields *fields, size_t row, char *
 void rows_decode(const RowCodec *codec, Records records, Vector *columns, size_t count,
                  Arena *arena);
 Batch rows_to_batch(const RowCodec *codec, Records records, Arena *arena); /* Every field. */
+Batch rows_pick(const RowCodec *codec, Records records, const size_t *fields, size_t count,
+                Arena *arena);
 
 /* These columns of `batch`, with no copy. */
 Batch batch_pick(const Batch *batch, const size_t *columns, size_t count, Arena *arena);

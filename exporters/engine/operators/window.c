@@ -82,11 +82,12 @@ static Batch decode_rows(const void *context, Records records, Arena *arena)
     const Computed *computed = context;
     const Window *window = &computed->source->window;
     size_t carried = window->plan->carried.count;
-    Batch fields = rows_to_batch(window->codec, records, arena);
+    Batch fields =
+        rows_pick(window->codec, records, computed->source->carried_fields, carried, arena);
     Batch batch = batch_new(carried + computed->results.column_count, records.count, arena);
     for (size_t i = 0; i < batch.column_count; i++)
         batch.columns[i] =
-            i < carried ? fields.columns[computed->source->carried_fields[i]]
+            i < carried ? fields.columns[i]
                         : vector_slice(&computed->results.columns[i - carried], *computed->given);
     *computed->given += records.count;
     return batch;

@@ -115,6 +115,19 @@ static void refer_to_order(Settler *settler, References *references, SortKeys *o
     *order = (SortKeys){keys, order->count, order->count};
 }
 
+static void refer_to_keys(Settler *settler, References *references, JoinPlan *join)
+{
+    Arena *arena = settler->planner->arena;
+    JoinKey *keys = ARENA_UNINIT(arena, JoinKey, join->keys.count);
+    for (size_t i = 0; i < join->keys.count; i++) {
+        keys[i] = join->keys.items[i];
+        ARRAY_PUSH(arena, references, &keys[i].left);
+        ARRAY_PUSH(arena, references, &keys[i].right);
+    }
+    join->keys.items = keys;
+    join->keys.capacity = join->keys.count;
+}
+
 static void prune_aggregate(Settler *settler, Plan *plan, References *references)
 {
     Arena *arena = settler->planner->arena;
@@ -177,10 +190,8 @@ static References list_references(Settler *settler, Plan *plan)
         refer_to_order(settler, &references, &plan->sort.keys);
     if (plan->kind == PLAN_GENERATE)
         plan->generate.call = refer_to_call(settler, &references, plan->generate.call);
-    for (size_t i = 0; plan->kind == PLAN_JOIN && i < plan->join.keys.count; i++) {
-        ARRAY_PUSH(settler->planner->arena, &references, &plan->join.keys.items[i].left);
-        ARRAY_PUSH(settler->planner->arena, &references, &plan->join.keys.items[i].right);
-    }
+    if (plan->kind == PLAN_JOIN)
+        refer_to_keys(settler, &references, &plan->join);
     return references;
 }
 
