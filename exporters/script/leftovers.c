@@ -2,7 +2,8 @@
  * or partition that is made again finds the old one's, and adding to them would repeat rows.
  *
  * In a folder that hivefeed chose they are stale, and give way to the first write. In one that a
- * LOCATION names they may be all that someone has, so a write that would keep them is refused. */
+ * LOCATION names, or if no DROP was seen, they may be all that someone has, so a write that would
+ * keep them is refused. */
 #include "base/path.h"
 #include "catalog/partition.h"
 #include "script/state.h"
@@ -122,9 +123,12 @@ bool leftovers_meet(Session *session, const Statement *statement, const TableDef
     *starts_empty = statement->query || (own_folder && (is_stale || !files.count));
     if (own_folder)
         add_name(session, &leftovers->made, location);
+    /* Hive would refuse to make the table twice, so there some other script must have dropped it.
+     */
+    bool is_remade = own_folder ? files.count && !statement->if_not_exists : dropped;
     if (is_stale && files.count)
         add_name(session, &leftovers->stale, location);
-    else if (!own_folder && dropped && !table->external && !statement->query)
+    else if (is_remade && !table->external && !statement->query)
         add_name(session, &leftovers->doubtful, location);
     return !marked || files.count || leftovers_forget(session, location, err);
 }
@@ -180,10 +184,10 @@ static bool settle_doubt(Session *session, const FinalStatement *write, const ch
         TRY(folder_list(session, directory, &files, err));
     if (!files.count)
         return true;
-    fail_at(err, ERROR_REFUSED, write->where, "table \"%s\" still has files from before the DROP",
+    fail_at(err, ERROR_REFUSED, write->where, "table \"%s\" still has the files of an earlier one",
             write->table->name);
     error_set_detail(err,
-                     "Hive deletes a managed table's files, and hivefeed does not: \"%s\" "
+                     "Hive deletes a managed table's files at DROP, and hivefeed does not: \"%s\" "
                      "holds \"%s\".",
                      directory, files.items[0].name);
     return error_hint(err, "Empty it with TRUNCATE TABLE first, or make it EXTERNAL to keep them.");

@@ -12,7 +12,7 @@ typedef struct Leftovers {
     Names dropped;  /* As "database.table": all that DROP TABLE has named. */
     Names made;     /* In the warehouse, by this session's CREATE TABLE. */
     Names stale;    /* Hive would have emptied these. */
-    Names doubtful; /* Hive may have emptied these, which a LOCATION names. */
+    Names doubtful; /* Hive may have emptied these. */
 } Leftovers;
 
 struct Session {

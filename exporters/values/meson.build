@@ -24,7 +24,7 @@ sources += files(
   'zone_file.c',
 )
 simd_sources += files(
-  'real_simd.c',
+  'number_print_simd.c',
   'short_numbers_simd.c',
   'text_column_simd.c',
 )

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "base/simd.h"
 #include "values/digits.h"
 
 #define REAL_MOST_DIGITS 17
@@ -36,10 +35,6 @@ static inline bool real_scale_quickly(double value, int places, int64_t *out)
 
 /* `3.0`, `1.0E7`, `-0.0`, `NaN`, `Infinity`. Returns the end of what it wrote. */
 char *real_print(char out[static REAL_TEXT_MAX], double value, TypeKind kind);
-
-/* The same for up to REALS_AT_ONCE doubles, end to end, with REAL_TEXT_MAX of room for each. */
-#define REALS_AT_ONCE 64
-SIMD_DECLARE(char *, doubles_print, (char *out, const double *values, size_t count, Str *texts));
 
 /* REAL_MOST_DIGITS as text: `count` of them, the first of which is not zero, and then zeros. */
 typedef struct RealText {

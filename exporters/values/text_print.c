@@ -2,6 +2,7 @@
 #include "values/base64.h"
 #include "values/decimal.h"
 #include "values/digits.h"
+#include "values/number_print.h"
 #include "values/real.h"
 #include "values/text.h"
 #include "values/time_text.h"
@@ -64,12 +65,15 @@ static ALWAYS_INLINE void print_shorts(Vector vector, TypeKind kind, size_t rows
     }
 }
 
-static void print_doubles(const double *values, size_t rows, Arena *arena, Str *texts)
+static void print_numbers(const Vector *vector, size_t rows, Arena *arena, Str *texts)
 {
-    for (size_t row = 0; row < rows; row += REALS_AT_ONCE) {
-        size_t count = MIN(rows - row, REALS_AT_ONCE);
+    for (size_t row = 0; row < rows; row += NUMBERS_AT_ONCE) {
+        size_t count = MIN(rows - row, NUMBERS_AT_ONCE);
         char *start = arena_reserve(arena, count * REAL_TEXT_MAX);
-        char *end = SIMD_CALL(doubles_print)(start, values + row, count, texts + row);
+        char *end =
+            vector->type->kind == TYPE_DOUBLE
+                ? SIMD_CALL(doubles_print)(start, vector->reals + row, count, texts + row)
+                : SIMD_CALL(integers_print)(start, vector->integers + row, count, texts + row);
         arena_commit(arena, (size_t)(end - start));
     }
 }
@@ -111,14 +115,12 @@ static Str print_other(const Vector *vector, size_t row, Arena *arena)
 static void print_all(const Vector *vector, size_t rows, Arena *arena, Str *texts)
 {
     TypeKind kind = vector->type->kind;
-    if (type_is_integer(vector->type))
-        print_shorts(*vector, TYPE_BIGINT, rows, arena, texts);
+    if (type_is_integer(vector->type) || (kind == TYPE_DOUBLE && rows > 1))
+        print_numbers(vector, rows, arena, texts);
     else if (kind == TYPE_DATE)
         print_shorts(*vector, TYPE_DATE, rows, arena, texts);
     else if (kind == TYPE_DECIMAL)
         print_shorts(*vector, TYPE_DECIMAL, rows, arena, texts);
-    else if (kind == TYPE_DOUBLE && rows > 1)
-        print_doubles(vector->reals, rows, arena, texts);
     else if (kind == TYPE_BOOLEAN)
         for (size_t row = 0; row < rows; row++)
             texts[row] = print_boolean(vector->flags[row]);

@@ -185,11 +185,20 @@ def test_rows_are_not_added_to_those_of_a_dropped_table_at_a_location(bank):
     table = "DROP TABLE IF EXISTS m; CREATE TABLE m (a INT) LOCATION 'm';"
     assert words(bank, table + "INSERT INTO m VALUES (1); SELECT * FROM m") == "1"
     refused = bank.sql(table + "INSERT INTO m VALUES (2)", status=1)
-    assert "still has files from before the DROP" in refused.err
+    assert "still has the files of an earlier one" in refused.err
     assert bank.files("m") == {"000000_0": b"1\n"}
     for start in ("TRUNCATE TABLE m; INSERT INTO m", "INSERT OVERWRITE TABLE m"):
         script = f"{table} {start} VALUES (3); INSERT INTO m VALUES (4); SELECT * FROM m"
         assert words(bank, script) == "3 4"
+
+
+def test_rows_are_not_added_to_those_of_a_table_that_another_script_dropped(bank):
+    stage = "CREATE TABLE s (a INT); INSERT INTO s VALUES (1); SELECT * FROM s"
+    assert words(bank, stage) == "1"
+    bank.sql("DROP TABLE IF EXISTS s")
+    assert "still has the files of an earlier one" in bank.sql(stage, status=1).err
+    assert words(bank, "CREATE TABLE s (a INT); SELECT * FROM s") == "1"
+    assert words(bank, stage.replace("INTO", "OVERWRITE TABLE")) == "1"
 
 
 def test_a_table_that_is_kept_after_a_drop_keeps_its_rows(bank):

@@ -138,7 +138,9 @@ def test_a_wrong_call_is_refused(hivefeed, call, message):
 
 
 @pytest.mark.parametrize("name", ["percentile", "percentile_disc", "percentile_approx"])
-@pytest.mark.parametrize("value", ["hot", "ratio", "id", "if(id % 9 = 0, CAST('NaN' AS DOUBLE), -small)"])
+@pytest.mark.parametrize(
+    "value", ["hot", "ratio", "id", "if(id % 9 = 0, CAST('NaN' AS DOUBLE), -small)"]
+)
 @pytest.mark.parametrize("fractions", ["0.5", "array(0, 0.001, 0.5, 0.8, 0.9001, 0.999, 1)"])
 def test_a_percentile_that_sorts_only_in_part_equals_one_that_keeps_all(
     hivefeed, tables, name, value, fractions

@@ -56,7 +56,9 @@ def test_a_frame_of_rows_slides(hivefeed, tables, partition, frame):
 
 @pytest.mark.parametrize("partition", ["PARTITION BY small", "PARTITION BY hot", ""])
 @pytest.mark.parametrize("order", ["id", "id % 5000, id", "if(id = 11000, -1, id)"])
-def test_rows_that_come_in_order_or_nearly_so_get_the_same_frames(hivefeed, tables, partition, order):
+def test_rows_that_come_in_order_or_nearly_so_get_the_same_frames(
+    hivefeed, tables, partition, order
+):
     calls = ["max(small)", "min(ratio)", "max(seen)", "avg(small)", "sum(ratio)", "count(*)"]
     window = f"{partition} ORDER BY {order} ROWS BETWEEN 40 PRECEDING AND CURRENT ROW"
     check(hivefeed, tables, calls, window)

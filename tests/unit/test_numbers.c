@@ -8,6 +8,7 @@
 #include "values/base64.h"
 #include "values/decimal.h"
 #include "values/number_pattern.h"
+#include "values/number_print.h"
 #include "values/real.h"
 
 #define TRIALS 100000
@@ -99,10 +100,10 @@ TEST(a_column_of_doubles_prints_as_each_would_alone)
     uint64_t seed = 5;
     SimdLevel best = simd_level;
     for (int trial = 0; trial < TRIALS; trial++, arena_reset(test_arena)) {
-        double values[REALS_AT_ONCE];
-        char text[REALS_AT_ONCE * REAL_TEXT_MAX];
-        Str texts[REALS_AT_ONCE];
-        size_t count = 1 + test_random(&seed) % REALS_AT_ONCE;
+        double values[NUMBERS_AT_ONCE];
+        char text[NUMBERS_AT_ONCE * REAL_TEXT_MAX];
+        Str texts[NUMBERS_AT_ONCE];
+        size_t count = 1 + test_random(&seed) % NUMBERS_AT_ONCE;
         for (size_t i = 0; i < count; i++)
             values[i] = awkward_double(&seed);
         simd_level = (SimdLevel)(trial % (best + 1));
@@ -110,6 +111,29 @@ TEST(a_column_of_doubles_prints_as_each_would_alone)
         simd_level = best;
         for (size_t i = 0; i < count; i++)
             assert_str(texts[i], printed(values[i], TYPE_DOUBLE));
+    }
+}
+
+TEST(a_column_of_integers_prints_as_libc_does)
+{
+    uint64_t seed = 6;
+    SimdLevel best = simd_level;
+    for (int trial = 0; trial < TRIALS / 10; trial++, arena_reset(test_arena)) {
+        int64_t values[NUMBERS_AT_ONCE];
+        char text[NUMBERS_AT_ONCE * REAL_TEXT_MAX];
+        Str texts[NUMBERS_AT_ONCE];
+        size_t count = 1 + test_random(&seed) % NUMBERS_AT_ONCE;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t bits = test_random(&seed);
+            values[i] = i % 2 ? (int64_t)bits >> bits % 64
+                              : (int64_t)(powers_of_ten[bits % 19] - (bits >> 63));
+        }
+        values[test_random(&seed) % count] = INT64_MIN;
+        simd_level = (SimdLevel)(trial % (best + 1));
+        SIMD_CALL(integers_print)(text, values, count, texts);
+        simd_level = best;
+        for (size_t i = 0; i < count; i++)
+            assert_str(texts[i], arena_printf(test_arena, "%" PRId64, values[i]));
     }
 }
 

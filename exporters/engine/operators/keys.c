@@ -17,6 +17,7 @@ enum { TAG_END = 0, TAG_NULL_FIRST = 1, TAG_VALUE = 0x80, TAG_NULL_LAST = 0xFF, 
 
 #define SCALAR_BYTES 18 /* The most that a value of fixed size takes. */
 #define SCRIBBLE 8
+#define SHORT_TEXT 16
 
 static ALWAYS_INLINE char *put_integer(char *out, int64_t value)
 {
@@ -159,35 +160,47 @@ static void put_column(Vector vector, SortKey key, Str *keys, size_t rows)
         put_column_as(layout, layout_width(layout), vector, key, keys, rows);
 }
 
-/* Adds the room that each row's value needs to its key's size, or returns it if it is fixed. */
-static size_t add_bounds(const Vector *vector, Str *keys, size_t rows)
+/* The room that each row's value needs, or 0 if that differs too much from row to row. */
+static size_t even_bound(const Vector *vector, size_t rows)
 {
     Layout layout = type_layout(vector->type);
-    if (layout == LAYOUT_TEXT)
-        for (size_t row = 0; row < rows; row++)
-            keys[row].size += text_bound(vector->texts[row]);
-    else if (layout == LAYOUT_LIST)
-        for (size_t row = 0; row < rows; row++)
-            keys[row].size += value_bound(vector->type, vector_get(vector, row));
-    else
+    if (layout < LAYOUT_TEXT)
         return layout == LAYOUT_WIDE ? SCALAR_BYTES : 9;
-    return 0;
+    size_t most = layout == LAYOUT_TEXT ? 0 : SIZE_MAX; /* Or somewhat more. */
+    for (size_t row = 0; layout == LAYOUT_TEXT && row < rows; row++)
+        most |= vector->texts[row].size;
+    return most < SHORT_TEXT ? text_bound((Str){NULL, most}) : 0;
+}
+
+/* Empty keys, each with room for its row. */
+static Str *make_room(const Batch *batch, const SortKey *keys, size_t count, Arena *arena)
+{
+    size_t rows = batch->rows, even = SCRIBBLE, total = 0, *uneven = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const Vector *vector = &batch->columns[keys[i].column];
+        size_t bound = even_bound(vector, rows);
+        even += bound;
+        if (!bound && !uneven)
+            uneven = ARENA_ARRAY(arena, size_t, rows);
+        for (size_t row = 0; !bound && row < rows; row++) {
+            size_t own = vector_layout(vector) == LAYOUT_TEXT
+                             ? text_bound(vector->texts[row])
+                             : value_bound(vector->type, vector_get(vector, row));
+            uneven[row] += own;
+            total += own;
+        }
+    }
+    Str *empty = ARENA_UNINIT(arena, Str, rows);
+    char *room = arena_bytes(arena, total + even * rows);
+    for (size_t row = 0; row < rows; room += even + (uneven ? uneven[row] : 0), row++)
+        empty[row] = (Str){room, 0};
+    return empty;
 }
 
 Str *keys_encode(const Batch *batch, const SortKey *keys, size_t count, Arena *arena)
 {
-    size_t rows = batch->rows, fixed = SCRIBBLE, total = 0;
-    Str *encoded = ARENA_ARRAY(arena, Str, rows);
-    for (size_t i = 0; i < count; i++)
-        fixed += add_bounds(&batch->columns[keys[i].column], encoded, rows);
-    for (size_t row = 0; row < rows; row++)
-        total += encoded[row].size + fixed;
-    char *room = arena_bytes(arena, total);
-    for (size_t row = 0; row < rows; row++) {
-        size_t bound = encoded[row].size + fixed;
-        encoded[row] = (Str){room, 0};
-        room += bound;
-    }
+    size_t rows = batch->rows;
+    Str *encoded = make_room(batch, keys, count, arena);
     for (size_t i = 0; i < count; i++)
         put_column(vector_decode(&batch->columns[keys[i].column], rows, arena), keys[i], encoded,
                    rows);

@@ -15,6 +15,7 @@ typedef struct WindowSource {
     SortKeys partition;
     ColumnRefs fields; /* The input's column for each. */
     size_t *carried_fields;
+    RowSpan known_partitions[LIMIT_THREADS]; /* By worker. */
     Turnstile turnstile;
     WindowWalk *relay; /* At the end of the chunk that last had its turn; NULL if that failed. */
 } WindowSource;
@@ -32,11 +33,11 @@ static bool add_rows(void *context, Worker *worker, const Batch *batch, Error *e
 }
 
 /* Computes the partitions that start in the chunk, and says how many rows come before them. */
-static bool walk_own_rows(WindowWalk *walk, uint64_t first, Batch *results, size_t *inherited,
-                          Arena *arena, Error *err)
+static bool walk_own_rows(WindowWalk *walk, uint64_t first, RowSpan *known, Batch *results,
+                          size_t *inherited, Arena *arena, Error *err)
 {
     uint64_t start;
-    TRY(window_walk_start(walk, first, first + results->rows, &start, err));
+    TRY(window_walk_start(walk, first, first + results->rows, known, &start, err));
     *inherited = start - first;
     Batch own = batch_slice(results, *inherited, results->rows - *inherited, arena);
     return window_walk(walk, &own, arena, err);
@@ -55,8 +56,9 @@ static bool compute(WindowSource *source, uint64_t chunk, Batch *results, Worker
     Arena *scratch = worker->scratch;
     OWNED(WindowWalk) own = window_walk_new(&source->window);
     Batch inherited = *results;
-    bool ok = walk_own_rows(own, chunk * sorter_chunk_rows(source->window.sorter), results,
-                            &inherited.rows, scratch, err);
+    bool ok = walk_own_rows(own, chunk * sorter_chunk_rows(source->window.sorter),
+                            &source->known_partitions[worker->index], results, &inherited.rows,
+                            scratch, err);
     TRY(turnstile_enter(&source->turnstile, chunk, worker, err));
     OWNED(WindowWalk) earlier = TAKE(source->relay);
     if (ok && inherited.rows < results->rows) {

@@ -109,13 +109,16 @@ static bool find_run(const Tape *tape, uint64_t row, unsigned mask, RowSpan *spa
            tape_find_edge(tape, row, mask, &span->end, err);
 }
 
-bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, uint64_t *reached, Error *err)
+bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, RowSpan *known,
+                       uint64_t *reached, Error *err)
 {
     Standing *next = &walk->next;
     if (can_start_anywhere(walk->window)) {
-        *next = (Standing){*reached = from, .partition.end = sorter_count(walk->window->sorter)};
-        TRY(find_run(&walk->tape, from, STARTS_PARTITION, &next->partition, err));
-        next->ties = next->partition;
+        if (from < known->start || from >= known->end) {
+            *known = (RowSpan){0, sorter_count(walk->window->sorter)};
+            TRY(find_run(&walk->tape, from, STARTS_PARTITION, known, err));
+        }
+        *next = (Standing){*reached = from, 0, *known, *known};
         return !walk->tape.minds_ties || find_run(&walk->tape, from, STARTS_TIES, &next->ties, err);
     }
     TRY(cursor_find_start(&walk->scout, &walk->tape, from, end, STARTS_PARTITION, reached, err));

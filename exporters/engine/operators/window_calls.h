@@ -1,6 +1,7 @@
 /* window_calls.h: computes a window's calls for consecutive rows. */
 #pragma once
 
+#include "engine/operators/functions/sweep.h"
 #include "engine/operators/sorter.h"
 
 /* What all workers share. */
@@ -22,8 +23,9 @@ void window_walk_free(WindowWalk *walk);
 DEFINE_OWNED(WindowWalk, window_walk_free)
 
 /* Goes to the first row from `from` at which it can start, or to `end` if there is none: `from`
- * itself if no call needs history, and otherwise the start of a partition. */
-MUST_USE bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, uint64_t *reached,
-                                Error *err);
+ * itself if no call needs history, and otherwise the start of a partition. *known is the last
+ * partition whose edges the caller's walks had to seek, or empty. */
+MUST_USE bool window_walk_start(WindowWalk *walk, uint64_t from, uint64_t end, RowSpan *known,
+                                uint64_t *reached, Error *err);
 /* Computes the next out->rows rows, into a nullable vector for each call. */
 MUST_USE bool window_walk(WindowWalk *walk, Batch *out, Arena *arena, Error *err);

@@ -28,7 +28,7 @@ static bool count_result(UNUSED const Finish *finish, void *state, Value *out)
     return true;
 }
 
-DEFINE_SWEEP(count_sweep, sizeof(int64_t), count_step, count_merge, count_result);
+DEFINE_SWEEP(count_sweep, sizeof(int64_t), int64_t, count_step, count_merge, count_result);
 static const Aggregate count_aggregate = {
     sizeof(int64_t), count_update,           count_merge,
     count_result,    .ignores_values = true, .sweeps[LAYOUT_FLAG] = &count_sweep};
@@ -83,7 +83,7 @@ static bool integer_result(const Finish *finish, void *state, Value *out)
     return out->integer == total->sum || overflow(finish);
 }
 
-DEFINE_SWEEP(integer_sweep, offsetof(ExactTotal, wraps), integer_step, integer_merge,
+DEFINE_SWEEP(integer_sweep, offsetof(ExactTotal, wraps), int64_t, integer_step, integer_merge,
              integer_result);
 static const Aggregate integer_total = {offsetof(ExactTotal, wraps), integer_update, integer_merge,
                                         integer_result, .sweeps[LAYOUT_INTEGER] = &integer_sweep};
@@ -132,7 +132,8 @@ static bool decimal_result(const Finish *finish, void *state, Value *out)
     return true;
 }
 
-DEFINE_SWEEP(decimal_sweep, sizeof(ExactTotal), decimal_step, decimal_merge, decimal_result);
+DEFINE_SWEEP(decimal_sweep, sizeof(ExactTotal), Int128, decimal_step, decimal_merge,
+             decimal_result);
 static const Aggregate decimal_total = {sizeof(ExactTotal), decimal_update, decimal_merge,
                                         decimal_result, .sweeps[LAYOUT_WIDE] = &decimal_sweep};
 
@@ -179,7 +180,7 @@ static bool real_result(const Finish *finish, void *state, Value *out)
     return true;
 }
 
-DEFINE_SWEEP(real_sweep, sizeof(RealTotal), real_step, real_merge, real_result);
+DEFINE_SWEEP(real_sweep, sizeof(RealTotal), double, real_step, real_merge, real_result);
 static const Aggregate real_total = {sizeof(RealTotal), real_update, real_merge, real_result,
                                      .sweeps[LAYOUT_REAL] = &real_sweep};
 

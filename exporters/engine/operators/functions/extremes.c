@@ -43,6 +43,14 @@ static ALWAYS_INLINE void offer_wide(const BoundFunction *bound, Extreme *best, 
         *best = (Extreme){.wide = value, .capacity = 1};
 }
 
+/* It stays a valid `wide`, but one word is enough to compare. */
+static ALWAYS_INLINE void offer_integer(const BoundFunction *bound, Extreme *best, int64_t value)
+{
+    int64_t flip = -(int64_t)(bound->function->variant == EXTREME_LEAST);
+    if ((value ^ flip) > ((int64_t)best->wide ^ flip) || !best->capacity)
+        *best = (Extreme){.wide = value, .capacity = 1};
+}
+
 static void flag_step(const Update *update, void *state, size_t row)
 {
     offer_wide(update->bound, state, update->args->flags[row]);
@@ -50,7 +58,7 @@ static void flag_step(const Update *update, void *state, size_t row)
 
 static void integer_step(const Update *update, void *state, size_t row)
 {
-    offer_wide(update->bound, state, update->args->integers[row]);
+    offer_integer(update->bound, state, update->args->integers[row]);
 }
 
 static void wide_step(const Update *update, void *state, size_t row)
@@ -94,6 +102,14 @@ static void extreme_update(const Update *update)
         update_each(update, text_step);
     else
         update_each(update, layout == LAYOUT_FLAG ? flag_step : list_step);
+}
+
+static void integer_merge(const BoundFunction *bound, void *into, const void *from,
+                          UNUSED Arena *arena)
+{
+    const Extreme *other = from;
+    if (other->capacity)
+        offer_integer(bound, into, (int64_t)other->wide);
 }
 
 static void wide_merge(const BoundFunction *bound, void *into, const void *from,
@@ -142,9 +158,9 @@ static bool extreme_result(const Finish *finish, void *state, Value *out)
     return true;
 }
 
-DEFINE_SWEEP(integer_sweep, sizeof(Extreme), integer_step, wide_merge, slot_result);
-DEFINE_SWEEP(wide_sweep, sizeof(Extreme), wide_step, wide_merge, slot_result);
-DEFINE_SWEEP(real_sweep, sizeof(Extreme), real_step, real_merge, slot_result);
+DEFINE_SWEEP(integer_sweep, sizeof(Extreme), int64_t, integer_step, integer_merge, slot_result);
+DEFINE_SWEEP(wide_sweep, sizeof(Extreme), Int128, wide_step, wide_merge, slot_result);
+DEFINE_SWEEP(real_sweep, sizeof(Extreme), double, real_step, real_merge, slot_result);
 
 const Aggregate extreme_aggregate = {sizeof(Extreme),
                                      extreme_update,

@@ -41,7 +41,7 @@ typedef struct SweepOps {
 } SweepOps;
 
 typedef struct Steps {
-    size_t state_size;
+    size_t state_size, result_size;
     void (*step)(const Update *update, void *state, size_t row);
     void (*merge)(const BoundFunction *bound, void *into, const void *from, Arena *arena);
     bool (*result)(const Finish *finish, void *state, Value *out);
@@ -95,7 +95,9 @@ static ALWAYS_INLINE bool sweep_frames(Steps steps, Sweep *shared)
         }
         Value value = VALUE_NULL;
         TRY(steps.result(&shared->finish, has_front ? whole : state, &value));
-        vector_set(&sweep.out, i, value);
+        Int128 slot = value.is_null ? 0 : value.wide;
+        sweep.out.nulls[i] = value.is_null;
+        memcpy((char *)sweep.out.slots + i * steps.result_size, &slot, steps.result_size);
     }
     memcpy(sweep.back_state, state, steps.state_size);
     shared->back = back;
@@ -103,17 +105,17 @@ static ALWAYS_INLINE bool sweep_frames(Steps steps, Sweep *shared)
     return true;
 }
 
-/* For a state that points to nothing. */
-#define DEFINE_SWEEP(name, STATE_SIZE, STEP, MERGE, RESULT)                                        \
+/* For a state that points to nothing. Only the size of RESULT_TYPE matters. */
+#define DEFINE_SWEEP(name, STATE_SIZE, RESULT_TYPE, STEP, MERGE, RESULT)                           \
     _Static_assert((STATE_SIZE) <= SWEPT_STATE_WORDS * sizeof(uint64_t), "the state is too big");  \
     __attribute__((flatten)) static void name##_suffixes(                                          \
         const Update *update, size_t first, size_t count, char *states, const char *later)         \
     {                                                                                              \
-        sweep_suffixes((Steps){STATE_SIZE, STEP, MERGE, RESULT}, update, first, count, states,     \
-                       later);                                                                     \
+        sweep_suffixes((Steps){STATE_SIZE, sizeof(RESULT_TYPE), STEP, MERGE, RESULT}, update,      \
+                       first, count, states, later);                                               \
     }                                                                                              \
     __attribute__((flatten)) static bool name##_frames(Sweep *sweep)                               \
     {                                                                                              \
-        return sweep_frames((Steps){STATE_SIZE, STEP, MERGE, RESULT}, sweep);                      \
+        return sweep_frames((Steps){STATE_SIZE, sizeof(RESULT_TYPE), STEP, MERGE, RESULT}, sweep); \
     }                                                                                              \
     static const SweepOps name = {name##_suffixes, name##_frames}

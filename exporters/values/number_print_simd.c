@@ -1,11 +1,12 @@
-/* real_simd.c: the shortest digits of everyday doubles, several at a time.
+/* number_print_simd.c: the digits of everyday integers and doubles, several at a time.
  *
- * A value times the power of ten that gives it 17 whole digits is exactly the sum of two doubles.
+ * A double times the power of ten that gives it 17 whole digits is exactly the sum of two doubles.
  * Within half its last place of that sum lies a multiple of 100, or else of 10, or else a whole
  * number, and the nearest such is the digits. In this range no step but the first product rounds,
  * and no candidate falls on the edge of the interval. */
 #include <math.h>
 
+#include "values/number_print.h"
 #include "values/real.h"
 
 #define LEAST 1e-3
@@ -19,10 +20,10 @@ typedef uint16_t Twos __attribute__((vector_size(WIDE_BYTES)));
 #define WIDTH (sizeof(Reals) / sizeof(double))
 
 typedef struct Work {
-    Reals magnitudes[REALS_AT_ONCE / WIDTH], powers[REALS_AT_ONCE / WIDTH];
-    Words firsts[REALS_AT_ONCE / WIDTH], seconds[REALS_AT_ONCE / WIDTH];
-    Words lasts[REALS_AT_ONCE / WIDTH];
-    int wholes[REALS_AT_ONCE];
+    Reals magnitudes[NUMBERS_AT_ONCE / WIDTH], powers[NUMBERS_AT_ONCE / WIDTH];
+    Words firsts[NUMBERS_AT_ONCE / WIDTH], seconds[NUMBERS_AT_ONCE / WIDTH];
+    Words lasts[NUMBERS_AT_ONCE / WIDTH];
+    int wholes[NUMBERS_AT_ONCE];
 } Work;
 
 static ALWAYS_INLINE bool is_everyday(double value)
@@ -138,6 +139,34 @@ char *SIMD_NAME(doubles_print)(char *out, const double *values, size_t count, St
                                                    : real_print(out, values[i], TYPE_DOUBLE);
         texts[i] = (Str){out, (size_t)(end - out)};
         out = end;
+    }
+    return out;
+}
+
+char *SIMD_NAME(integers_print)(char *out, const int64_t *values, size_t count, Str *texts)
+{
+    Words digits[NUMBERS_AT_ONCE / WIDTH];
+    size_t whole_vectors = count / WIDTH;
+    for (size_t at = 0; at < whole_vectors; at++) {
+        Words words;
+        memcpy(&words, values + at * WIDTH, sizeof words);
+        Words sign = (Words)((Words){0} - (words >> 63)), two_to_52 = (Words)((Reals){0} + 0x1p52);
+        Words magnitudes = ((words ^ sign) - sign) & UINT32_MAX;
+        digits[at] = eight_digits_each((Reals)(magnitudes | two_to_52) - 0x1p52);
+    }
+    for (size_t i = 0; i < count; i++) {
+        char *start = out;
+        if (LIKELY(i < whole_vectors * WIDTH && integer_magnitude(values[i]) < 100000000)) {
+            uint64_t word = digits[i / WIDTH][i % WIDTH];
+            unsigned zeros = lowest_bit((word ^ EACH_BYTE('0')) | UINT64_C(1) << 56) / 8;
+            *out = '-';
+            out += values[i] < 0;
+            word_store(out, word >> 8 * zeros);
+            out += 8 - zeros;
+        } else {
+            out = integer_print(out, values[i]);
+        }
+        texts[i] = (Str){start, (size_t)(out - start)};
     }
     return out;
 }
