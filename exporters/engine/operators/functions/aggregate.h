@@ -56,20 +56,23 @@ static inline bool aggregate_wants_distinct(const SetCall *call)
     return call->distinct || (aggregate->collects && aggregate->ignores_repeats);
 }
 
+/* Lists the others in `kept`, and counts them. NULLs fall in no pattern that a branch could learn.
+ */
+#define ROWS_SIFTED_AT_ONCE 256
+size_t rows_drop_nulls(const uint32_t *rows, size_t count, const bool *nulls, uint32_t *kept);
+
 /* The body of an `update`. */
 static ALWAYS_INLINE void update_each(const Update *shared,
                                       void step(const Update *update, void *state, size_t row))
 {
     const Update update = *shared;
     const bool *nulls = update.args[0].nulls;
-    uint32_t kept[256];
-    for (size_t done = 0; done < update.count; done += COUNT_OF(kept)) {
+    uint32_t kept[ROWS_SIFTED_AT_ONCE];
+    for (size_t done = 0; done < update.count; done += ROWS_SIFTED_AT_ONCE) {
         const uint32_t *rows = update.rows + done;
-        size_t count = MIN(update.count - done, COUNT_OF(kept));
-        if (nulls) { /* They fall in no pattern that a branch could learn. */
-            const uint32_t *end = rows + count;
-            for (count = 0; rows < end; count += !nulls[*rows++])
-                kept[count] = *rows;
+        size_t count = MIN(update.count - done, ROWS_SIFTED_AT_ONCE);
+        if (nulls) {
+            count = rows_drop_nulls(rows, count, nulls, kept);
             rows = kept;
         }
         for (size_t i = 0; i < count; i++)

@@ -64,6 +64,16 @@ bool set_call_resolve(SetCall *call, bool windowed, Arena *arena, Error *err)
     return call->entry->kind != FUNCTION_AGGREGATE || resolve_aggregate(call, arena, err);
 }
 
+size_t rows_drop_nulls(const uint32_t *rows, size_t count, const bool *nulls, uint32_t *kept)
+{
+    size_t kept_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        kept[kept_count] = rows[i];
+        kept_count += !nulls[rows[i]];
+    }
+    return kept_count;
+}
+
 static bool needs_values(const SetCall *call)
 {
     return call->distinct || !call_aggregate(call)->ignores_values;
