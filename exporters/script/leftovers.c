@@ -123,8 +123,7 @@ bool leftovers_meet(Session *session, const Statement *statement, const TableDef
     *starts_empty = statement->query || (own_folder && (is_stale || !files.count));
     if (own_folder)
         add_name(session, &leftovers->made, location);
-    /* Hive would refuse to make the table twice, so there some other script must have dropped it.
-     */
+    /* Hive refuses to make a table twice, so there a DROP must have come between runs. */
     bool is_remade = own_folder ? files.count && !statement->if_not_exists : dropped;
     if (is_stale && files.count)
         add_name(session, &leftovers->stale, location);
@@ -177,6 +176,7 @@ bool leftovers_refuse_read(const Session *session, const TableDef *table, Locati
 static bool settle_doubt(Session *session, const FinalStatement *write, const char *directory,
                          Error *err)
 {
+    const TableDef *table = write->table;
     FileList files = {0};
     bool replaces_all =
         write->overwrite && !write->partition_by.count && strcmp(write->directory, directory) == 0;
@@ -185,12 +185,16 @@ static bool settle_doubt(Session *session, const FinalStatement *write, const ch
     if (!files.count)
         return true;
     fail_at(err, ERROR_REFUSED, write->where, "table \"%s\" still has the files of an earlier one",
-            write->table->name);
-    error_set_detail(err,
-                     "Hive deletes a managed table's files at DROP, and hivefeed does not: \"%s\" "
-                     "holds \"%s\".",
+            table->name);
+    bool dropped = has_name(&session->leftovers.dropped,
+                            arena_printf(session->arena, "%s.%s", table->database, table->name));
+    error_set_detail(err, "%s: \"%s\" holds \"%s\".",
+                     dropped ? "Hive deletes a managed table's files, and hivefeed does not"
+                             : "Hive would have refused to make the table again",
                      directory, files.items[0].name);
-    return error_hint(err, "Empty it with TRUNCATE TABLE first, or make it EXTERNAL to keep them.");
+    return error_hint(err, "To keep them, %s. To start empty, put %s first.",
+                      dropped ? "make it EXTERNAL" : "write CREATE TABLE IF NOT EXISTS",
+                      dropped ? "TRUNCATE TABLE" : "DROP TABLE IF EXISTS");
 }
 
 bool leftovers_make_way(Session *session, FinalStatement *write, Error *err)

@@ -196,7 +196,7 @@ def test_rows_are_not_added_to_those_of_a_table_that_another_script_dropped(bank
     stage = "CREATE TABLE s (a INT); INSERT INTO s VALUES (1); SELECT * FROM s"
     assert words(bank, stage) == "1"
     words(bank, "DROP TABLE IF EXISTS s")
-    assert "still has the files of an earlier one" in bank.sql(TABLES + stage, status=1).err
+    assert "write CREATE TABLE IF NOT EXISTS" in bank.sql(TABLES + stage, status=1).err
     assert words(bank, "CREATE TABLE s (a INT); SELECT * FROM s") == "1"
     assert words(bank, stage.replace("INTO", "OVERWRITE TABLE")) == "1"
 

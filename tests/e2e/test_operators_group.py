@@ -193,3 +193,20 @@ def test_a_grouping_that_only_collects_keeps_groups_without_values(hivefeed, tab
     query = f"SELECT id DIV 10, size(collect_set({value})) FROM t GROUP BY id DIV 10"
     oracle = f"SELECT id // 10, count(DISTINCT {value}) FROM t GROUP BY 1 ORDER BY 1"
     tables.check(hivefeed, query, oracle)
+
+
+def test_a_set_keeps_the_first_of_two_zeros(hivefeed, tables):
+    query = "SELECT collect_set(double(if(id = 0, '0.0', '-0.0'))) FROM t"
+    assert tables.run(hivefeed, query) == [["[0.0]"]]
+
+
+@pytest.mark.parametrize("threads", ["1", "2", "5"])
+def test_what_percentiles_hold_is_not_counted_against_a_list(hivefeed, threads):
+    hivefeed.write("n/rows", "".join(f"{n}\n" for n in range(200_001)))
+    calls = ", ".join(f"percentile(x, {n / 8})" for n in range(8))
+    result = hivefeed.sql(
+        "SET hivefeed.memory=72MiB; CREATE TABLE n (x INT) LOCATION 'n';"
+        f"SELECT size(collect_list(x)), {calls} FROM n",
+        env={"HIVEFEED_THREADS": threads},
+    )
+    assert result.rows == [["200001", *(f"{n * 25_000}.0" for n in range(8))]]

@@ -190,7 +190,9 @@ void list_drop_repeats(Values *values, size_t stride, const Type *type, Arena *a
         }
         if (places)
             places[i] = place;
-        items[place + stride - 1] = items[i + stride - 1];
+        if (stride >
+            1) /* A map takes the last value. Of equal keys, as 0.0 and -0.0, the first stays. */
+            items[place + 1] = items[i + 1];
     }
     values->count = kept;
 }

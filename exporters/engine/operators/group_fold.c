@@ -6,7 +6,8 @@
 typedef struct Fold {
     const Grouping *grouping;
     Worker *worker;
-    Arena *arena; /* For the groups, which outlive the records. */
+    Arena *arena;      /* For the groups, which outlive the records. */
+    Arena *held_arena; /* For sorting what calls held in the tables, whose budget bounds it. */
     ARRAY(Str) keys;
     ARRAY(char *) states;
     Buffer previous; /* The key of the last record, short of its sequence. */
@@ -57,7 +58,8 @@ static void apply(Fold *fold, size_t tag, Records records, char **states)
     Batch values = rows_to_batch(grouped->values, records, scratch);
     call_aggregate(grouped->call)
         ->update(&(Update){call_bound(grouped->call), values.columns, all.rows, all.count, states,
-                           SIZE_MAX, grouped->offset, fold->arena});
+                           SIZE_MAX, grouped->offset,
+                           grouped->hold ? fold->held_arena : fold->arena});
 }
 
 static void fold_records(Fold *fold, Records records)
@@ -95,7 +97,8 @@ static size_t count_leading(Records records, Str group)
     return count;
 }
 
-/* A call that has had a preview keeps little, so it is not the one to blame. */
+/* A call that holds values in the tables keeps none in this arena, so it is not the one to blame.
+ */
 static bool check_room(const Fold *fold, Error *err)
 {
     const Grouping *grouping = fold->grouping;
@@ -146,7 +149,8 @@ static bool fold_chunk(Fold *fold, uint64_t chunk, Error *err)
 static bool fold_task(void *context, Worker *worker, Error *err)
 {
     OWNED(Arena) arena = arena_new();
-    Fold fold = {context, worker, arena};
+    OWNED(Arena) held_arena = arena_new();
+    Fold fold = {context, worker, arena, held_arena};
     bool folded = fold_chunk(&fold, worker->chunk, err);
     buffer_free(&fold.previous);
     return folded;

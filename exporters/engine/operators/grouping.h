@@ -4,6 +4,8 @@
  *                   |                   '- groups that found no room -.        ^
  *                   '- values of DISTINCT and collecting calls -> pending -> fold
  *
+ * A percentile holds its values in the tables instead, and defers only those that find no room.
+ *
  * A group meets its rows in the order of the input by either way, and states are never merged, so
  * no result depends on the threads or the memory. */
 #pragma once

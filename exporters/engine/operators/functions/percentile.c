@@ -17,9 +17,14 @@ typedef struct Histogram {
     ARRAY(Bin) bins;
     size_t settled; /* This many at the start are in order and all differ. */
     uint64_t total;
-    uint64_t previewed; /* If not zero, how many rows come in ascending order, in all. */
-    /* Those that were held. Once the pile is sorted, `next` and `end` are what is left of it. */
-    Pile held;
+    uint64_t ascending; /* If not zero, the total of the rows that are added in ascending order. */
+    bool is_sorted;
+    union { /* The rows that were held, which join those. */
+        Pile held;
+        struct {
+            const uint64_t *next, *end;
+        } sorted;
+    };
 } Histogram;
 
 static int compare_bins(const void *a, const void *b)
@@ -83,7 +88,7 @@ static void add_ascending(Histogram *histogram, Bin bin, const List *fractions, 
     } else {
         uint64_t rows = count >= 2 ? bins[count - 2].count + bins[count - 1].count : 0;
         if (rows &&
-            is_unwanted(fractions, histogram->previewed, histogram->total - rows, histogram->total))
+            is_unwanted(fractions, histogram->ascending, histogram->total - rows, histogram->total))
             bins[--histogram->bins.count - 1] = (Bin){bins[count - 1].value, rows};
         ARRAY_PUSH(arena, &histogram->bins, bin);
     }
@@ -103,31 +108,40 @@ static bool includes_held(const void *context, uint64_t first, uint64_t last)
     return !is_unwanted(wanted->fractions, wanted->total, first, last + wanted->unheld + 1);
 }
 
+static void sort_held(Histogram *histogram, const List *fractions, Arena *arena)
+{
+    size_t count = pile_count(&histogram->held);
+    Wanted wanted = {fractions, histogram->ascending + count, histogram->ascending};
+    const uint64_t *words =
+        pile_sort(&histogram->held, (WantedRanks){includes_held, &wanted}, arena);
+    histogram->sorted.next = words;
+    histogram->sorted.end = words + count;
+    histogram->ascending = wanted.total;
+    histogram->is_sorted = true;
+}
+
 /* Adds the held values up to that of this word. */
 static void add_held(Histogram *histogram, uint64_t most, const List *fractions, Arena *arena)
 {
-    Pile *held = &histogram->held;
-    if (held->newest) {
-        size_t count = pile_count(held);
-        Wanted wanted = {fractions, histogram->previewed + count, histogram->previewed};
-        uint64_t *words = pile_sort(held, (WantedRanks){includes_held, &wanted}, arena);
-        *held = (Pile){NULL, words, words + count};
-        histogram->previewed = wanted.total;
-    }
-    while (held->next != held->end && *held->next <= most) {
-        uint64_t *first = held->next, *after = first + 1;
-        while (after != held->end && *after == *first)
-            after++;
-        held->next = after;
-        add_ascending(histogram, (Bin){real_of_word(*first), (uint64_t)(after - first)}, fractions,
+    if (!histogram->is_sorted && pile_count(&histogram->held) == 0)
+        return;
+    if (!histogram->is_sorted)
+        sort_held(histogram, fractions, arena);
+    const uint64_t *next = histogram->sorted.next, *end = histogram->sorted.end;
+    while (next != end && *next <= most) {
+        const uint64_t *first = next++;
+        while (next != end && *next == *first)
+            next++;
+        add_ascending(histogram, (Bin){real_of_word(*first), (uint64_t)(next - first)}, fractions,
                       arena);
     }
+    histogram->sorted.next = next;
 }
 
 static void percentile_step(const Update *update, void *state, size_t row)
 {
     Bin bin = {real_in_one_form(update->args->reals[row]), 1};
-    if (((Histogram *)state)->previewed) {
+    if (((Histogram *)state)->ascending) {
         add_held(state, word_of_real(bin.value), update->bound->prepared, update->arena);
         add_ascending(state, bin, update->bound->prepared, update->arena);
     } else {
@@ -148,7 +162,7 @@ static void percentile_hold(const Update *update)
 
 static void preview_step(UNUSED const Update *update, void *state, UNUSED size_t row)
 {
-    ((Histogram *)state)->previewed++;
+    ((Histogram *)state)->ascending++;
 }
 
 static void percentile_preview(const Update *update)
