@@ -157,6 +157,55 @@ static ALWAYS_INLINE void list_bits(uint32_t *list, uint32_t base, uint64_t bits
 #endif
 }
 
+static ALWAYS_INLINE void block_copy(char *to, const char *from)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < 64; at += LANE_COUNT)
+        lanes_store(to + at, lanes_load(from + at));
+}
+
+/* Both copy 64 bytes and return how many were marked. They may read 64 more from any that is marked,
+ * and write 64 more. This one leaves those bytes out... */
+static ALWAYS_INLINE size_t block_copy_without(char *to, const char *from, uint64_t marked)
+{
+#ifdef SIMD_BUILD_AVX512
+    __m512i bytes = _mm512_loadu_si512(from);
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi8(bytes, ~marked, bytes));
+    return (size_t)__builtin_popcountll(marked);
+#else
+    size_t count = 0;
+    for (block_copy(to, from); marked; marked &= marked - 1)
+        block_copy(to + lowest_bit(marked) - count++, from + lowest_bit(marked) + 1);
+    return count;
+#endif
+}
+
+/* ...and this one puts `prefix` before each. */
+static ALWAYS_INLINE size_t block_copy_prefixing(char *to, const char *from, uint64_t marked,
+                                                 char prefix)
+{
+    size_t count = 0;
+#ifdef SIMD_BUILD_AVX512
+    const uint64_t prefixes = UINT64_C(0x5555555555555555);
+#pragma GCC unroll 2
+    for (size_t at = 0; at < 64; at += 32) {
+        uint32_t half = (uint32_t)(marked >> at);
+        uint64_t places = _pext_u64(~prefixes, _pdep_u64(half, prefixes) | ~prefixes);
+        __m512i bytes = _mm512_castsi256_si512((__m256i)lanes_load(from + at));
+        _mm512_storeu_si512(to + at + count,
+                            _mm512_mask_expand_epi8(_mm512_set1_epi8(prefix), places, bytes));
+        count += (size_t)__builtin_popcount(half);
+    }
+#else
+    for (block_copy(to, from); marked; marked &= marked - 1) {
+        size_t next = lowest_bit(marked);
+        to[next + count++] = prefix;
+        block_copy(to + next + count, from + next);
+    }
+#endif
+    return count;
+}
+
 /* Bit i is the parity of bits 0 to i. */
 static ALWAYS_INLINE uint64_t running_parity(uint64_t bits)
 {

@@ -24,8 +24,7 @@ static bool release(StoredFile *self, Error *err)
     if (self->output)
         output_close(self->output);
     if (self->digest) /* Even a call with NULL would load OpenSSL. */
-        if (self->digest)
-            digest_free(self->digest);
+        digest_free(self->digest);
     free(self);
     return ok;
 }

@@ -63,7 +63,7 @@ RACES = [
 ]
 
 LIMIT_MIB = 64
-SHARED_LIMIT = "128MiB"  # DuckDB runs out of memory under the other, and Polars takes none.
+SHARED_LIMIT = "256MiB"  # DuckDB can run out of memory under half of it, and Polars takes none.
 LARGE = replace(ORDERS, rows=6_000_000)
 SPILLING = [
     replace(SORT, name="Sort", tables=[LARGE]),

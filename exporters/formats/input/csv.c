@@ -48,8 +48,20 @@ static bool refuse_quotes(const Dialect *dialect, Str raw, bool closed, Error *e
     return error_hint(err, "A quote inside a quoted value must be doubled.");
 }
 
+static bool unquote_usual(const Dialect *dialect, Str raw, Arena *arena, Value *out)
+{
+    TRY(raw.size >= 2 && raw.data[0] == dialect->quote && raw.data[raw.size - 1] == dialect->quote);
+    char *start = arena_reserve(arena, raw.size + 64);
+    char *end = SIMD_CALL(undouble_quotes)(dialect, str_slice(raw, 1, raw.size - 1), start);
+    TRY(end);
+    *out = (Value){.text = arena_commit(arena, (size_t)(end - start))};
+    return true;
+}
+
 bool csv_unquote(const Dialect *dialect, Str raw, Arena *arena, Value *out, Error *err)
 {
+    if (unquote_usual(dialect, raw, arena, out))
+        return true;
     Str field = without_spaces_before(raw);
     if (field.size == 0 || field.data[0] != dialect->quote) {
         bool is_null = dialect->has_null && str_equal(raw, dialect->null_marker);

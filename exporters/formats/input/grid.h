@@ -74,7 +74,7 @@ void split_separated(Reading *reading, Arena *arena, Split *split);
 /* The text of a special field of a quoted dialect. */
 MUST_USE bool csv_unquote(const Dialect *dialect, Str raw, Arena *arena, Value *out, Error *err);
 
-/* The rest is between grid.c and grid_simd.c. */
+/* The rest is what grid_simd.c does. */
 
 #define GRID_OVERRUN 80 /* How far past its limits a scan may write. */
 
@@ -92,3 +92,6 @@ typedef struct GridScan {
 SIMD_DECLARE(bool, grid_scan_regular, (const GridScan *scan));
 /* The offset of the last line break that ends a regular record, or STR_NOT_FOUND. */
 SIMD_DECLARE(size_t, grid_skip_regular, (const GridScan *scan));
+/* Copies text in which all quotes are in pairs and nothing is escaped, with one of each pair. Returns
+ * the end of the copy, or NULL for any other text. */
+SIMD_DECLARE(char *, undouble_quotes, (const Dialect *dialect, Str text, char *to));

@@ -236,3 +236,20 @@ size_t SIMD_NAME(grid_skip_regular)(const GridScan *scan)
                ? skip_blocks(scan, WITH_QUOTES | WITH_ESCAPES | WITH_CR | WITH_REST)
                : skip_blocks(scan, WITH_QUOTES | WITH_CR);
 }
+
+char *SIMD_NAME(undouble_quotes)(const Dialect *dialect, Str text, char *to)
+{
+    Scanner scanner = scanner_new(dialect);
+    uint64_t unpaired = 0, faults = 0;
+    for (size_t at = 0; at < text.size; at += 64) {
+        size_t size = MIN(text.size - at, 64);
+        uint64_t inside = UINT64_MAX >> (64 - size);
+        uint64_t quotes = block_match(text.data + at, scanner.quote) & inside;
+        uint64_t firsts = quotes & (running_parity(quotes) ^ -unpaired);
+        faults |= shift_in(firsts, &unpaired) ^ quotes ^ firsts;
+        if (dialect->escaped)
+            faults |= block_match(text.data + at, scanner.escape) & inside;
+        to += size - block_copy_without(to, text.data + at, firsts);
+    }
+    return faults | unpaired ? NULL : to;
+}

@@ -46,25 +46,13 @@ static ALWAYS_INLINE Needs needs_of(const Quoter *quoter, const RowWriter *write
     return (Needs){(ends | escapes) != 0, escapes != 0};
 }
 
-static ALWAYS_INLINE void copy_block(char *to, const char *from)
-{
-#pragma GCC unroll 4
-    for (size_t at = 0; at < BLOCK; at += LANE_COUNT)
-        lanes_store(to + at, lanes_load(from + at));
-}
-
 static ALWAYS_INLINE Str escaped(const Quoter *quoter, Str text, Arena *arena)
 {
-    char *start = arena_reserve(arena, 2 * text.size);
+    char *start = arena_reserve(arena, 2 * text.size + BLOCK);
     size_t added = 0;
-    for (size_t at = 0; at < text.size; at += BLOCK) {
-        copy_block(start + added + at, text.data + at);
-        for (uint64_t rest = to_escape(quoter, text, at); rest; rest &= rest - 1) {
-            size_t next = at + lowest_bit(rest);
-            start[added++ + next] = (char)quoter->escape[0];
-            copy_block(start + added + next, text.data + next);
-        }
-    }
+    for (size_t at = 0; at < text.size; at += BLOCK)
+        added += block_copy_prefixing(start + added + at, text.data + at,
+                                      to_escape(quoter, text, at), (char)quoter->escape[0]);
     return arena_commit(arena, text.size + added);
 }
 
