@@ -164,8 +164,8 @@ static ALWAYS_INLINE void block_copy(char *to, const char *from)
         lanes_store(to + at, lanes_load(from + at));
 }
 
-/* Both copy 64 bytes and return how many were marked. They may read 64 more from any that is marked,
- * and write 64 more. This one leaves those bytes out... */
+/* Both copy 64 bytes and return how many were marked. They may read 64 more from any that is
+ * marked, and write 64 more. This one leaves those bytes out... */
 static ALWAYS_INLINE size_t block_copy_without(char *to, const char *from, uint64_t marked)
 {
 #ifdef SIMD_BUILD_AVX512

@@ -268,22 +268,57 @@ static bool respell_real(Str *field, Shape shape, Arena *arena)
     return true;
 }
 
-static ALWAYS_INLINE bool check_real(Str *field, Shape shape)
+static ALWAYS_INLINE bool has_real_form(Str *field, Plain *plain)
 {
-    Plain plain;
-    EXPECT(scan_plain(*field, &plain));
-    EXPECT(plain.decimals > 0);
+    EXPECT(scan_plain(*field, plain));
+    EXPECT(plain->decimals > 0);
     /* Below 0.001, and from ten million, Java uses an exponent. */
-    EXPECT(word_load(field->data + plain.negative) << 24 != word_load("\0\0\0000.000"));
-    EXPECT(plain.whole <= 7);
-    while (UNLIKELY((field->data[field->size - 1] == '0') & (plain.decimals > 1))) {
+    EXPECT(word_load(field->data + plain->negative) << 24 != word_load("\0\0\0000.000"));
+    EXPECT(plain->whole <= 7);
+    while (UNLIKELY((field->data[field->size - 1] == '0') & (plain->decimals > 1))) {
         field->size--;
-        plain.decimals--;
+        plain->decimals--;
     }
-    if (plain.whole + plain.decimals <= shape.safe_digits)
-        return true;
-    return plain_fits_word(*field, plain) && field->data[field->size - 1] != '0' &&
-           real_digits_are_shortest(plain_digits(*field, plain), -(int)plain.decimals, shape.kind);
+    return true;
+}
+
+/* A field in Java's layout, with so many digits that fewer might do. */
+typedef struct LongReal {
+    uint64_t digits; /* Zero if they cannot be the fewest. */
+    uint32_t row;
+    uint8_t negative, whole, decimals;
+} LongReal;
+
+static void respell_or_read(ColumnRead *read, Shape shape, size_t row)
+{
+    if (!respell_real(&read->fields[row], shape, read->arena))
+        column_read_odd(read, row);
+}
+
+/* Long and short fields come in no order, so each step has a loop of its own. */
+static void check_reals(ColumnRead *read, Shape shape)
+{
+    Str *fields = read->fields;
+    LongReal *longs = ARENA_UNINIT(read->arena, LongReal, read->rows), *end = longs;
+    for (size_t row = 0, rows = read->rows; row < rows; row++) {
+        Plain plain;
+        if (UNLIKELY(!has_real_form(&fields[row], &plain))) {
+            respell_or_read(read, shape, row);
+            continue;
+        }
+        *end = (LongReal){0, (uint32_t)row, (uint8_t)plain.negative, (uint8_t)plain.whole,
+                          (uint8_t)plain.decimals};
+        end += plain.whole + plain.decimals > shape.safe_digits;
+    }
+    for (LongReal *real = longs; real < end; real++) {
+        Str field = fields[real->row];
+        Plain plain = {real->negative, real->whole, real->decimals};
+        if (LIKELY(plain_fits_word(field, plain) && field.data[field.size - 1] != '0'))
+            real->digits = plain_digits(field, plain);
+    }
+    for (const LongReal *real = longs; real < end; real++)
+        if (UNLIKELY(!real_digits_are_shortest(real->digits, -real->decimals, shape.kind)))
+            respell_or_read(read, shape, real->row);
 }
 
 static ALWAYS_INLINE bool decode_real(Str field, Shape shape, double *out)
@@ -370,8 +405,6 @@ static ALWAYS_INLINE bool check(TypeKind family, Str *field, Shape shape, Arena 
         return check_integer(*field, shape);
     case TYPE_DECIMAL:
         return check_decimal(field, shape, arena);
-    case TYPE_DOUBLE:
-        return LIKELY(check_real(field, shape)) || respell_real(field, shape, arena);
     case TYPE_DATE:
         return check_date(*field);
     default:
@@ -429,6 +462,10 @@ static ALWAYS_INLINE void read_family(TypeKind family, ColumnRead *read)
     Vector out = read->result;
     Shape shape = shape_of(out.type);
     Str *fields = read->fields;
+    if (family == TYPE_DOUBLE && out.printed) {
+        check_reals(read, shape);
+        return;
+    }
     Selection left = read_short(family, fields, read->rows, out, read->arena);
     for (size_t i = 0; out.printed && i < left.count; i++) {
         size_t row = row_left(left, i);

@@ -9,7 +9,7 @@
 #include "values/text.h"
 
 #define STOPS "stops"
-#define ROWS 4000
+#define ROWS 20000
 
 static const char *outcome(const Type *type, Str text, const TextOptions *options)
 {
@@ -98,6 +98,8 @@ static Value random_value(const Type *type, uint64_t *seed)
     double real = (double)bits / (double)decimal_powers[more % 22];
     if (more >> 32 & 1)
         real = (double)(bits % 100000) * pow(10, (double)(more % 640) - 325);
+    else if (more >> 33 & 1)
+        real = (double)(bits % 1000000000) / (double)decimal_powers[more % 12];
     switch (type->kind) {
     case TYPE_BOOLEAN:
         return (Value){.flag = more % 2};
@@ -177,9 +179,9 @@ TEST(columns_read_as_single_values_do_at_every_vector_level)
     uint64_t seed = 1;
     for (const Type *type = types; type < types + COUNT_OF(types);
          type++, arena_reset(test_arena)) {
-        Str *fields = ARENA_ARRAY(test_arena, Str, ROWS);
+        Str *fields = ARENA_ARRAY(test_arena, Str, ROWS); /* A short first one invites vectors. */
         for (size_t row = 0; row < ROWS; row++)
-            fields[row] = random_field(type, &seed);
+            fields[row] = row ? random_field(type, &seed) : arena_copy(test_arena, STR("1"));
         for (simd_level = SIMD_PLAIN; simd_level <= best; simd_level++)
             for (size_t i = 0; i < 2 * COUNT_OF(options); i++)
                 assert_column_agrees(type, fields, &options[i / 2], (TextGoal)(i % 2));

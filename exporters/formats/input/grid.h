@@ -92,6 +92,6 @@ typedef struct GridScan {
 SIMD_DECLARE(bool, grid_scan_regular, (const GridScan *scan));
 /* The offset of the last line break that ends a regular record, or STR_NOT_FOUND. */
 SIMD_DECLARE(size_t, grid_skip_regular, (const GridScan *scan));
-/* Copies text in which all quotes are in pairs and nothing is escaped, with one of each pair. Returns
- * the end of the copy, or NULL for any other text. */
+/* Copies text in which all quotes are in pairs and nothing is escaped, with one of each pair.
+ * Returns the end of the copy, or NULL for any other text. */
 SIMD_DECLARE(char *, undouble_quotes, (const Dialect *dialect, Str text, char *to));
