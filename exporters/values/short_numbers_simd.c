@@ -1,6 +1,5 @@
 /* short_numbers_simd.c: integers and decimals of up to 16 bytes, several rows to a vector. Each is
- * moved to the end of its tile, where the point and every digit's worth are the same in all rows.
- */
+ * moved to the end of its tile, where the point and each digit's worth are alike in all rows. */
 #include "values/text_column.h"
 
 #ifdef TILE_COUNT

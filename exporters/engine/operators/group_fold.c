@@ -97,8 +97,7 @@ static size_t count_leading(Records records, Str group)
     return count;
 }
 
-/* A call that holds values in the tables keeps none in this arena, so it is not the one to blame.
- */
+/* A call that holds values in the tables keeps none in this arena, so it is not to blame. */
 static bool check_room(const Fold *fold, Error *err)
 {
     const Grouping *grouping = fold->grouping;

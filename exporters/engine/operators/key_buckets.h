@@ -21,7 +21,7 @@ typedef struct Buckets {
     size_t count;
 } Buckets;
 
-static Buckets buckets_in(Region region)
+static inline Buckets buckets_in(Region region)
 {
     return (Buckets){(Bucket *)region.data, region.size / sizeof(Bucket)};
 }

@@ -4,6 +4,7 @@
  *     add -> a worker's buffer -> radix sort ---------------------------> read, by position
  *                  '-> when full: radix sort -> a run on disk -> merge ---^
  *
+ * lane.h is a worker's buffer. Rows that come in order skip most of the sort (stretches.h).
  * What it gives, and how that is cut into chunks, depends on neither the budget nor the threads. */
 #pragma once
 

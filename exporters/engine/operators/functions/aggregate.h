@@ -56,9 +56,9 @@ static inline bool aggregate_wants_distinct(const SetCall *call)
     return call->distinct || (aggregate->collects && aggregate->ignores_repeats);
 }
 
-/* Lists the others in `kept`, and counts them. NULLs fall in no pattern that a branch could learn.
- */
 #define ROWS_SIFTED_AT_ONCE 256
+
+/* Lists the others in `kept` and counts them, since NULLs would often fool a branch. */
 size_t rows_drop_nulls(const uint32_t *rows, size_t count, const bool *nulls, uint32_t *kept);
 
 /* The body of an `update`. */
