@@ -43,9 +43,7 @@ int value_compare(const Type *type, Value a, Value b)
 List list_copy(const Type *type, List list, Arena *arena)
 {
     Value *items = ARENA_UNINIT(arena, Value, list.count);
-    const Type *alike = type->kind == TYPE_ARRAY ? type->fields->type : NULL;
     for (size_t i = 0; i < list.count; i++)
-        value_store(&items[i], value_copy(alike ? alike : value_item_type(type, list, i),
-                                          list.items[i], arena));
+        value_store(&items[i], value_copy(value_item_type(type, list, i), list.items[i], arena));
     return (List){items, list.count};
 }

@@ -186,8 +186,8 @@ static bool settle_doubt(Session *session, const FinalStatement *write, const ch
         return true;
     fail_at(err, ERROR_REFUSED, write->where, "table \"%s\" still has the files of an earlier one",
             table->name);
-    bool dropped = has_name(&session->leftovers.dropped,
-                            arena_printf(session->arena, "%s.%s", table->database, table->name));
+    AstTableName name = {.database = table->database, .name = table->name};
+    bool dropped = has_name(&session->leftovers.dropped, full_name(session, &name));
     error_set_detail(err, "%s: \"%s\" holds \"%s\".",
                      dropped ? "Hive deletes a managed table's files, and hivefeed does not"
                              : "Hive would have refused to make the table again",

@@ -61,6 +61,14 @@ static ALWAYS_INLINE char *two_digits_print(char *out, uint32_t below_100)
     return out + 2;
 }
 
+/* A word from eight_digits(), without the zeros in front. Zero keeps one. */
+static ALWAYS_INLINE char *eight_digits_print(char *out, uint64_t word)
+{
+    unsigned zeros = (unsigned)__builtin_ctzll((word ^ EACH_BYTE('0')) | UINT64_C(1) << 56) / 8;
+    word_store(out, word >> 8 * zeros);
+    return out + 8 - zeros;
+}
+
 /* Exactly `width` digits (1 to 24), with zeros in front. The value must fit. */
 static ALWAYS_INLINE char *digits_print(char *out, uint64_t value, int width)
 {

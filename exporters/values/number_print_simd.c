@@ -157,12 +157,8 @@ char *SIMD_NAME(integers_print)(char *out, const int64_t *values, size_t count, 
     for (size_t i = 0; i < count; i++) {
         char *start = out;
         if (LIKELY(i < whole_vectors * WIDTH && integer_magnitude(values[i]) < 100000000)) {
-            uint64_t word = digits[i / WIDTH][i % WIDTH];
-            unsigned zeros = lowest_bit((word ^ EACH_BYTE('0')) | UINT64_C(1) << 56) / 8;
             *out = '-';
-            out += values[i] < 0;
-            word_store(out, word >> 8 * zeros);
-            out += 8 - zeros;
+            out = eight_digits_print(out + (values[i] < 0), digits[i / WIDTH][i % WIDTH]);
         } else {
             out = integer_print(out, values[i]);
         }

@@ -232,9 +232,7 @@ static ALWAYS_INLINE char *print_few_decimals(char *out, double magnitude)
         return NULL;
     uint64_t whole = eight_digits((uint64_t)scaled / 100000000),
              decimals = eight_digits((uint64_t)scaled % 100000000);
-    int zeros = __builtin_ctzll((whole ^ EACH_BYTE('0')) | UINT64_C(1) << 56) / 8;
-    word_store(out, whole >> 8 * zeros);
-    out += 8 - zeros;
+    out = eight_digits_print(out, whole);
     *out = '.';
     word_store(out + 1, decimals);
     return out + 9 - __builtin_clzll((decimals ^ EACH_BYTE('0')) | 1) / 8;

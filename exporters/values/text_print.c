@@ -10,6 +10,7 @@
 #include "values/zone.h"
 
 #define SHORT_TEXT_MAX MAX(DECIMAL_TEXT_MAX, TIME_TEXT_MAX)
+_Static_assert(SHORT_TEXT_MAX >= REAL_TEXT_MAX, "a number needs as much room");
 
 static Str print_boolean(bool value)
 {
@@ -49,32 +50,30 @@ static ALWAYS_INLINE char *print_short(char *out, const Type *type, TypeKind kin
     }
 }
 
+/* Up to NUMBERS_AT_ONCE rows, end to end. */
+static ALWAYS_INLINE char *print_some(char *out, Vector vector, TypeKind kind, size_t first,
+                                      size_t count, Str *texts)
+{
+    if (kind == TYPE_BIGINT)
+        return SIMD_CALL(integers_print)(out, vector.integers + first, count, texts + first);
+    if (kind == TYPE_DOUBLE && count > 1)
+        return SIMD_CALL(doubles_print)(out, vector.reals + first, count, texts + first);
+    for (size_t row = first; row < first + count; row++) {
+        char *end = print_short(out, vector.type, kind, &vector, row);
+        texts[row] = (Str){out, (size_t)(end - out)};
+        out = end;
+    }
+    return out;
+}
+
 static ALWAYS_INLINE void print_shorts(Vector vector, TypeKind kind, size_t rows, Arena *arena,
                                        Str *texts)
 {
-    for (size_t row = 0; row < rows;) {
-        /* A few rows at a time, since most of the room is never used. */
-        size_t last = MIN(rows, row + 64);
-        char *start = arena_reserve(arena, (last - row) * SHORT_TEXT_MAX), *out = start;
-        for (; row < last; row++) {
-            char *end = print_short(out, vector.type, kind, &vector, row);
-            texts[row] = (Str){out, (size_t)(end - out)};
-            out = end;
-        }
-        arena_commit(arena, (size_t)(out - start));
-    }
-}
-
-static void print_numbers(const Vector *vector, size_t rows, Arena *arena, Str *texts)
-{
-    for (size_t row = 0; row < rows; row += NUMBERS_AT_ONCE) {
-        size_t count = MIN(rows - row, NUMBERS_AT_ONCE);
-        char *start = arena_reserve(arena, count * REAL_TEXT_MAX);
-        char *end =
-            vector->type->kind == TYPE_DOUBLE
-                ? SIMD_CALL(doubles_print)(start, vector->reals + row, count, texts + row)
-                : SIMD_CALL(integers_print)(start, vector->integers + row, count, texts + row);
-        arena_commit(arena, (size_t)(end - start));
+    /* A few rows at a time, since most of the room is never used. */
+    for (size_t first = 0; first < rows; first += NUMBERS_AT_ONCE) {
+        size_t count = MIN(rows - first, NUMBERS_AT_ONCE);
+        char *start = arena_reserve(arena, count * SHORT_TEXT_MAX);
+        arena_commit(arena, (size_t)(print_some(start, vector, kind, first, count, texts) - start));
     }
 }
 
@@ -115,8 +114,8 @@ static Str print_other(const Vector *vector, size_t row, Arena *arena)
 static void print_all(const Vector *vector, size_t rows, Arena *arena, Str *texts)
 {
     TypeKind kind = vector->type->kind;
-    if (type_is_integer(vector->type) || (kind == TYPE_DOUBLE && rows > 1))
-        print_numbers(vector, rows, arena, texts);
+    if (type_is_integer(vector->type))
+        print_shorts(*vector, TYPE_BIGINT, rows, arena, texts);
     else if (kind == TYPE_DATE)
         print_shorts(*vector, TYPE_DATE, rows, arena, texts);
     else if (kind == TYPE_DECIMAL)

@@ -179,9 +179,9 @@ TEST(columns_read_as_single_values_do_at_every_vector_level)
     uint64_t seed = 1;
     for (const Type *type = types; type < types + COUNT_OF(types);
          type++, arena_reset(test_arena)) {
-        Str *fields = ARENA_ARRAY(test_arena, Str, ROWS); /* A short first one invites vectors. */
+        Str *fields = ARENA_ARRAY(test_arena, Str, ROWS);
         for (size_t row = 0; row < ROWS; row++)
-            fields[row] = row ? random_field(type, &seed) : arena_copy(test_arena, STR("1"));
+            fields[row] = random_field(type, &seed);
         for (simd_level = SIMD_PLAIN; simd_level <= best; simd_level++)
             for (size_t i = 0; i < 2 * COUNT_OF(options); i++)
                 assert_column_agrees(type, fields, &options[i / 2], (TextGoal)(i % 2));

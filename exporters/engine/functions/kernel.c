@@ -190,8 +190,8 @@ void list_drop_repeats(Values *values, size_t stride, const Type *type, Arena *a
         }
         if (places)
             places[i] = place;
-        if (stride >
-            1) /* A map takes the last value. Of equal keys, as 0.0 and -0.0, the first stays. */
+        /* A map takes the last value. Of equal keys, as 0.0 and -0.0, the first stays. */
+        if (stride > 1)
             items[place + 1] = items[i + 1];
     }
     values->count = kept;

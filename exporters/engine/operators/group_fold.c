@@ -103,7 +103,7 @@ static bool check_room(const Fold *fold, Error *err)
     const Grouping *grouping = fold->grouping;
     for (size_t i = 0; i < grouping->call_count; i++) {
         const GroupedCall *grouped = &grouping->calls[i];
-        if (call_aggregate(grouped->call)->collects && !grouped->at_once)
+        if (call_aggregate(grouped->call)->collects && !grouped->hold)
             return aggregate_check_room(grouped->call, fold->arena->size, grouping->runtime, err);
     }
     return true;

@@ -192,7 +192,7 @@ static void write_stretch(Lane *lane, const Arrival *shared, Selection rows)
     lane->rows += rows.count;
 }
 
-bool lane_add_stretches(Lane *lane, Arrival *arrival, Arena *scratch)
+bool lane_add_stretches(Lane *lane, const Arrival *arrival, Arena *scratch)
 {
     size_t count = arrival->rows.batch->rows;
     StretchRows stretches;
@@ -205,6 +205,5 @@ bool lane_add_stretches(Lane *lane, Arrival *arrival, Arena *scratch)
     reserve(lane, bound);
     for (size_t i = 0; i < stretches.count; i++)
         write_stretch(lane, arrival, stretches.items[i]);
-    arrival->taken = count;
     return true;
 }

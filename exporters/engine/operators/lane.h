@@ -32,9 +32,9 @@ typedef struct Arrival {
     size_t taken;
 } Arrival;
 
-/* Both take rows from arrival->taken on. The first takes all or, if they are not in order or do not
- * fit, none. The second stops at a row for which the lane must first be emptied. */
-bool lane_add_stretches(Lane *lane, Arrival *arrival, Arena *scratch);
+/* Takes all the rows or, if they are not in order or do not fit, none. */
+bool lane_add_stretches(Lane *lane, const Arrival *arrival, Arena *scratch);
+/* Takes rows from arrival->taken on, and stops at one for which the lane must first be emptied. */
 MUST_USE bool lane_add(Lane *lane, Arrival *arrival, Error *err);
 
 void lane_unstretch(Lane *lane); /* For good. */

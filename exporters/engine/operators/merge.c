@@ -225,7 +225,8 @@ static bool merge_once(Runs *runs, size_t budget, Runtime *runtime, Error *err)
     for (size_t i = 0; !last && i < runs->count; i += width)
         ARRAY_PUSH(arena, &pass.parts, (Part){runs->items + i, MIN(width, runs->count - i)});
     pass.out = runs_new(runtime, runs->block_size, runs->top);
-    pass.out.items = NEW_ARRAY(Run, pass.out.count = pass.parts.count);
+    pass.out.count = pass.parts.count;
+    pass.out.items = NEW_ARRAY(Run, pass.out.count);
     bool merged = pipeline_for_each(runtime, pass.parts.count, merge_part, &pass, err);
     runs_free(runs);
     *runs = pass.out;

@@ -13,8 +13,8 @@ typedef struct Region {
 void region_free(Region *region);
 #define SCOPED_REGION __attribute__((cleanup(region_free))) Region
 
-void region_grow(Region *region,
-                 size_t extra); /* May move the data: only `size` of it is sure to come. */
+/* May move the data, of which only the first `size` bytes are sure to be kept. */
+void region_grow(Region *region, size_t extra);
 
 /* For one that is read before it is written, which would fault each page twice. */
 void region_populate(const Region *region);

@@ -200,10 +200,11 @@ static bool sort_in_memory(Sorter *sorter, Error *err)
         TRY(sort_entries(sorter, err));
         sorter->stretches.firsts = (Records){(const Record **)sorter->order.data, sorter->count};
         sorter->stretched = stretches_index(&sorter->stretches, &sorter->count);
+        if (sorter->stretched)
+            return true;
     }
-    return sorter->stretched || (pipeline_for_each(sorter->runtime, sorter->runtime->threads,
-                                                   unstretch_lane, sorter, err) &&
-                                 sort_entries(sorter, err));
+    TRY(pipeline_for_each(sorter->runtime, sorter->runtime->threads, unstretch_lane, sorter, err));
+    return sort_entries(sorter, err);
 }
 
 /* Sorting may bring all the heavy rows together, so if there are many they set the size. */
